@@ -1,0 +1,20 @@
+"""Earscape tells what surroundings a microphone is in."""
+
+import os
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+# ONNX Runtime reads this once, when first imported, and reports to its makers unless it is set.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+if TYPE_CHECKING:
+    from earscape.api import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        """Load the API on first use, so that `earscape --help` need not wait for NumPy."""
+        if name == "__all__" or name in _TASKS or name[:1].isupper():
+            return getattr(import_module("earscape.api"), name)
+        raise AttributeError(f"module 'earscape' has no attribute {name!r}")
+
+    _TASKS = ("scene", "timeline", "chainsaw", "egocentric")

@@ -1,0 +1,45 @@
+"""Many channels to one."""
+
+import numpy as np
+
+from earscape.arrays import Floats
+
+_CELL_S = 0.1
+_MEMORY = 0.9  # of the energy so far, at each cell: about a second
+_SWITCH_RATIO = 4.0  # 6 dB, so that two like microphones do not take turns
+
+
+class StrongestChannel:
+    """Follows the channel with the most sound; an average would cancel opposed channels.
+
+    It chooses once a cell, on a grid fixed by the sample count, so chunk sizes do not matter.
+    """
+
+    def __init__(self, rate_hz: int, channels: int) -> None:
+        self._cell_samples = round(rate_hz * _CELL_S)
+        self._pending = np.empty((channels, 0), np.float32)
+        self._energies = [0.0] * channels
+        self._current = 0
+
+    def push(self, samples: Floats, *, last: bool = False) -> Floats:
+        """Take (samples, channels) and return one channel for each cell that is complete."""
+        channels, held = self._pending.shape
+        planar = np.empty((channels, held + len(samples)), np.float32)
+        planar[:, :held], planar[:, held:] = self._pending, samples.T
+        whole = planar.shape[1] - planar.shape[1] % self._cell_samples
+        mono = self._choose(planar[:, :whole].reshape(channels, -1, self._cell_samples))
+        self._pending = planar[:, whole:]
+        if last and self._pending.size:
+            return np.concatenate([mono, self._choose(self._pending[:, None])])
+        return mono
+
+    def _choose(self, cells: Floats) -> Floats:
+        # About the mean, because a dead input often rests at an offset.
+        energies = np.vecdot(cells, cells) - cells.sum(axis=2) ** 2 / cells.shape[2]
+        chosen = []
+        for cell in energies.T.tolist():
+            self._energies = [_MEMORY * a + b for a, b in zip(self._energies, cell, strict=True)]
+            if (most := max(self._energies)) > _SWITCH_RATIO * self._energies[self._current]:
+                self._current = self._energies.index(most)
+            chosen.append(self._current)
+        return cells[chosen, range(len(chosen))].ravel()

@@ -1,0 +1,111 @@
+"""Everything that is not plain samples behind a sound header, through FFmpeg."""
+
+from collections.abc import Iterator
+from itertools import chain, groupby
+from typing import BinaryIO
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from earscape.audio.anonymous import Anonymous
+from earscape.audio.blocks import BLOCK_SAMPLES, Block
+from earscape.audio.limits import Limits
+from earscape.errors import DamagedAudioError, EmptyAudioError, UnsupportedAudioError
+
+# Left to itself FFmpeg follows a playlist in an upload to other files and hosts.
+_CONTAINER_OPTIONS = {
+    "format_whitelist": "wav,w64,aiff,caf,au,flac,wv,mp3,aac,mov,matroska,ogg,amr,asf",
+    "protocol_whitelist": "none",
+}
+# Files joined with `cat`, and tags in odd places, cost a packet or two. More is real damage.
+_MAX_BAD_PACKETS_PER_MINUTE = 4
+# AMR marks a pause with packets this small, which FFmpeg does not decode.
+_PAUSE_PACKET_BYTES = 6
+_SILENCE_SAMPLES = 8192
+# Browsers' timestamps jitter; a longer step is audio that was paused or lost.
+_MIN_GAP_S = 0.25
+
+
+def read_compressed(file: BinaryIO, limits: Limits) -> Iterator[Block]:
+    """Yield the first audio track, at the rate and channel count that it starts with."""
+    with _open(file) as container:
+        try:
+            yield from _to_blocks(_frames(container), limits)
+        except (av.FFmpegError, OSError, ValueError) as error:
+            raise DamagedAudioError(
+                "The file is damaged and cannot be decoded to its end; export it again."
+            ) from error
+
+
+def _open(file: BinaryIO) -> InputContainer:
+    start = file.read(12)
+    file.seek(0)
+    try:
+        container = av.open(
+            Anonymous(file), "r", container_options=_CONTAINER_OPTIONS, metadata_errors="ignore"
+        )
+    except (av.FFmpegError, OSError, ValueError) as error:
+        if start[4:8] == b"ftyp":
+            raise DamagedAudioError(
+                "This M4A or MP4 file has no index, so it was cut off before it was finished; "
+                "send the whole file."
+            ) from error
+        raise UnsupportedAudioError(
+            "This is not audio in a known format, or its header is damaged. Send WAV, FLAC, MP3, "
+            "M4A, AAC, Ogg, WebM, AMR or CAF; headerless samples need encoding and sample_rate."
+        ) from error
+    if not container.streams.audio or container.streams.audio[0].codec_context is None:
+        container.close()
+        raise UnsupportedAudioError("The file has no audio track in a known codec.")
+    return container
+
+
+def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+    """Yield frames, with silence for what is lost, so that times stay true and holes show."""
+    stream = container.streams.audio[0]
+    heard_s, bad_packets = 0.0, 0
+    expected_s = None
+    for packet in container.demux(stream):
+        try:
+            frames = packet.decode()
+        except av.FFmpegError as error:
+            bad_packets += packet.size > _PAUSE_PACKET_BYTES
+            if bad_packets > _MAX_BAD_PACKETS_PER_MINUTE * (1 + heard_s // 60):
+                raise DamagedAudioError(
+                    f"The audio is damaged near {heard_s:.1f} s; export it again."
+                ) from error
+            yield from _silence(float((packet.duration or 0) * packet.time_base), stream)
+            expected_s = None
+            continue
+        for frame in frames:
+            time_s, length_s = frame.time, frame.samples / frame.rate
+            if expected_s is not None and time_s is not None and time_s - expected_s > _MIN_GAP_S:
+                yield from _silence(time_s - expected_s, stream)
+            expected_s = None if time_s is None else time_s + length_s
+            heard_s += length_s
+            frame.pts = None  # the resampler would fill or trim by timestamps too
+            yield frame
+    if not heard_s:
+        raise EmptyAudioError("The file has a header but no samples that can be decoded.")
+
+
+def _silence(seconds: float, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
+    samples = round(seconds * stream.rate)
+    for start in range(0, samples, _SILENCE_SAMPLES):
+        frame = av.AudioFrame("flt", stream.layout, min(_SILENCE_SAMPLES, samples - start))
+        frame.planes[0].update(bytes(frame.planes[0].buffer_size))
+        frame.rate = stream.rate
+        yield frame
+
+
+def _to_blocks(frames: Iterator[av.AudioFrame], limits: Limits) -> Iterator[Block]:
+    first = next(frames)
+    layout, rate_hz, channels = first.layout, first.rate, first.layout.nb_channels
+    limits.check(rate_hz, channels, first.samples)
+    # A resampler takes one kind of frame, and joined files change kind midway.
+    for _, run in groupby(chain([first], frames), lambda f: (f.format.name, f.layout.name, f.rate)):
+        resampler = av.AudioResampler("flt", layout, rate_hz, BLOCK_SAMPLES // 4 // channels)
+        for frame in chain(run, [None]):
+            for whole in resampler.resample(frame):
+                yield Block(np.asarray(whole.to_ndarray(), "f4").reshape(-1, channels), rate_hz)

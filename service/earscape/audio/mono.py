@@ -1,0 +1,92 @@
+"""Decoded blocks to checked mono samples at a model's rate."""
+
+import numpy as np
+import soxr
+
+from earscape.arrays import Floats
+from earscape.audio.blocks import Block
+from earscape.audio.channels import StrongestChannel
+from earscape.audio.limits import MIN_DURATION_S, Limits
+from earscape.errors import DamagedAudioError, EmptyAudioError, InvalidOptionError
+
+# Float recorders keep peaks above full scale, but not 36 dB above it.
+_MAX_PEAK = 64
+_CLIPPING_LEVEL = 0.98  # the largest value of µ-law
+_CLIPPED_SHARE = 0.001
+
+
+class MonoStream:
+    """Checks samples, picks a channel and resamples, block by block."""
+
+    def __init__(self, rate_hz: int, limits: Limits, channel: int | None = None) -> None:
+        self._rate_hz = rate_hz
+        self._limits = limits
+        self._channel = channel
+        self._source_rate_hz = rate_hz
+        self._source_channels = 0
+        self._source_samples = 0
+        self._clipped_samples = 0
+        self._selector: StrongestChannel | None = None
+        self._resampler: soxr.ResampleStream | None = None
+
+    @property
+    def duration_s(self) -> float:
+        """The length of the audio so far."""
+        return self._source_samples / self._source_rate_hz
+
+    @property
+    def clipped(self) -> bool:
+        """Whether enough samples reached full scale to distort the sound."""
+        return self._clipped_samples > _CLIPPED_SHARE * self._source_samples
+
+    def push(self, block: Block) -> Floats:
+        """Return the samples that are ready."""
+        count, channels = block.samples.shape
+        self._limits.check(block.rate_hz, channels, self._source_samples + count)
+        if not self._source_channels:
+            self._start(block.rate_hz, channels)
+        self._source_samples += count
+        return self._convert(block.samples, last=False)
+
+    def finish(self) -> Floats:
+        """Return the samples that were held back."""
+        if self._source_samples < int(MIN_DURATION_S * self._source_rate_hz):
+            raise EmptyAudioError(
+                f"The audio is too short: it has {self._source_samples} samples "
+                f"({self.duration_s:.3f} s), and at least {MIN_DURATION_S} s is needed."
+            )
+        return self._convert(np.empty((0, self._source_channels), np.float32), last=True)
+
+    def _start(self, rate_hz: int, channels: int) -> None:
+        if self._channel is not None and self._channel >= channels:
+            raise InvalidOptionError(
+                f"There is no channel {self._channel}: the audio has {channels}, counted from 0."
+            )
+        self._source_rate_hz, self._source_channels = rate_hz, channels
+        if self._channel is None and channels > 1:
+            self._selector = StrongestChannel(rate_hz, channels)
+        if rate_hz != self._rate_hz:
+            self._resampler = soxr.ResampleStream(rate_hz, self._rate_hz, 1)
+
+    def _convert(self, samples: Floats, *, last: bool) -> Floats:
+        if self._selector:
+            _check_range(samples)
+            mono = self._selector.push(samples, last=last)
+        else:
+            mono = np.ascontiguousarray(samples[:, self._channel or 0])
+            _check_range(mono)
+        self._clipped_samples += int(np.count_nonzero(np.abs(mono) >= _CLIPPING_LEVEL))
+        return self._resampler.resample_chunk(mono, last) if self._resampler else mono
+
+
+def _check_range(samples: Floats) -> None:
+    peak = float(np.maximum(samples.max(initial=0), -samples.min(initial=0)))
+    if not np.isfinite(peak):
+        raise DamagedAudioError(
+            "The audio has NaN or infinite samples; check its encoding, or export it again."
+        )
+    if peak > _MAX_PEAK:
+        raise DamagedAudioError(
+            f"Float samples reach {peak:.6g}, but full scale is 1; "
+            "if they are on the 16-bit scale, divide them by 32768."
+        )

@@ -1,0 +1,74 @@
+"""The forms in which a caller can hand over audio."""
+
+import io
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earscape.audio.blocks import BLOCK_SAMPLES, Block
+from earscape.audio.decode import decode
+from earscape.audio.limits import Limits
+from earscape.audio.pcm import PcmFormat
+from earscape.errors import InvalidOptionError
+from earscape.options import Options
+
+File = str | os.PathLike[str] | bytes | BinaryIO
+Audio = File | NDArray[Any]
+"""A path, a file's bytes, an open binary file, or an array of (samples[, channels])."""
+
+
+def read_blocks(audio: Audio, options: Options, limits: Limits) -> Iterator[Block]:
+    """Yield the samples in any form of audio."""
+    if isinstance(audio, np.ndarray):
+        yield from _array_blocks(audio, options.sample_rate, limits)
+        return
+    pcm = None
+    if options.encoding and options.sample_rate:
+        pcm = PcmFormat(options.encoding, options.sample_rate, options.channels or 1)
+        limits.check(pcm.rate_hz, pcm.channels, 0)
+    elif options.sample_rate or options.channels:
+        raise InvalidOptionError(
+            "sample_rate and channels describe headerless samples, and need encoding with them."
+        )
+    with opened(audio) as file:
+        yield from decode(file, limits, pcm)
+
+
+@contextmanager
+def opened(source: File) -> Iterator[BinaryIO]:
+    """Give a seekable file that starts where the source does."""
+    if isinstance(source, bytes):
+        yield io.BytesIO(source)
+    elif isinstance(source, str | os.PathLike):
+        with Path(source).open("rb") as file, opened(file) as seekable:
+            yield seekable
+    elif source.seekable() and source.tell() == 0:
+        yield source
+    else:  # a pipe: M4A needs seeking
+        with tempfile.TemporaryFile() as copy:
+            shutil.copyfileobj(source, copy)
+            copy.seek(0)
+            yield copy
+
+
+def _array_blocks(array: NDArray[Any], rate_hz: int | None, limits: Limits) -> Iterator[Block]:
+    if not rate_hz:
+        raise InvalidOptionError("An array of samples needs sample_rate.")
+    if array.ndim not in {1, 2} or not (array.dtype.kind == "f" or array.dtype == np.int16):
+        raise InvalidOptionError(
+            "An array must be float or int16, shaped (samples,) or (samples, channels); "
+            f"this one is {array.dtype}, shaped {array.shape}."
+        )
+    samples = array[:, None] if array.ndim == 1 else array
+    limits.check(rate_hz, samples.shape[1], len(samples))
+    scale = np.float32(2**-15 if array.dtype == np.int16 else 1)
+    step = BLOCK_SAMPLES // samples.shape[1]
+    for start in range(0, len(samples), step):
+        yield Block(samples[start : start + step].astype(np.float32) * scale, rate_hz)

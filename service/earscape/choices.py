@@ -1,0 +1,20 @@
+"""The values that options may take. The command line reads these without loading the engine."""
+
+from enum import StrEnum
+
+
+class Encoding(StrEnum):
+    """How headerless samples are stored."""
+
+    PCM_S16LE = "pcm_s16le"
+    PCM_F32LE = "pcm_f32le"
+
+
+class Aggregation(StrEnum):
+    """How a timeline's label follows from the scores of recent windows."""
+
+    STEADY = "steady"
+    MOVING_AVERAGE = "moving_average"
+    EXPONENTIAL = "exponential"
+    SUM_SOFTMAX = "sum_softmax"
+    NONE = "none"

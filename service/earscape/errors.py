@@ -1,0 +1,83 @@
+"""What can go wrong for a caller. Each message names the cause and, if there is one, the cure."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, ClassVar
+
+
+class EarscapeError(Exception):
+    """A fault that the caller can act on. `code` is stable; the message is for people."""
+
+    code: ClassVar[str]
+
+
+class EmptyAudioError(EarscapeError):
+    """There are no samples, or too few to judge."""
+
+    code = "empty_audio"
+
+
+class UnsupportedAudioError(EarscapeError):
+    """The bytes are not in an audio format that we read."""
+
+    code = "unsupported_audio"
+
+
+class DamagedAudioError(EarscapeError):
+    """The format is known, but the samples cannot be trusted."""
+
+    code = "damaged_audio"
+
+
+class LimitExceededError(EarscapeError):
+    """The input is past a stated limit."""
+
+    code = "limit_exceeded"
+
+
+class InvalidOptionError(EarscapeError):
+    """An option is malformed, or does not fit the audio or the model."""
+
+    code = "invalid_option"
+
+
+class InvalidTableError(EarscapeError):
+    """A table of labels or features cannot be read."""
+
+    code = "invalid_table"
+
+
+class FeatureMismatchError(EarscapeError):
+    """The features given are not those that the model takes."""
+
+    code = "feature_mismatch"
+
+
+class ModelNotFoundError(EarscapeError):
+    """The registry has no such model."""
+
+    code = "model_not_found"
+
+
+class ModelDamagedError(EarscapeError):
+    """The model's folder exists but failed its checks."""
+
+    code = "model_damaged"
+
+
+@contextmanager
+def naming(source: object) -> Iterator[None]:
+    """Say which of several files an error is about."""
+    try:
+        yield
+    except EarscapeError as error:
+        error.args = (f"{source}: {error}",)
+        raise
+
+
+def describe(findings: Iterable[Mapping[str, Any]]) -> str:
+    """Put the findings of a pydantic validation on one line."""
+    pairs = (
+        (".".join(map(str, f["loc"])), f["msg"].removeprefix("Value error, ")) for f in findings
+    )
+    return "; ".join(f"{field}: {message}" if field else message for field, message in pairs)

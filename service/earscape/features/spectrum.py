@@ -1,0 +1,58 @@
+"""The short-time spectrum that all features start from."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Self
+
+import numpy as np
+import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
+from pydantic import BaseModel, Field, model_validator
+
+from earscape.arrays import Floats
+
+Extractor = Callable[[Floats], Floats]
+"""Gives a row for each whole frame in some samples, which start where its next frame does."""
+
+# Small enough that a batch and its spectrum stay in the processor's cache.
+_BATCH_SAMPLES = 1 << 16
+
+
+class Framing(BaseModel, frozen=True, extra="forbid"):
+    """How samples are cut into frames."""
+
+    kind: str
+    sample_rate_hz: int = Field(default=16000, ge=1000, le=192000)
+    frame_samples: int = Field(default=400, gt=0)
+    hop_samples: int = Field(default=160, gt=0)
+    fft_samples: int = Field(default=512, gt=0, le=16384)
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if not self.hop_samples <= self.frame_samples <= self.fft_samples:
+            raise ValueError("needs hop_samples <= frame_samples <= fft_samples")
+        return self
+
+    @property
+    def frame_s(self) -> float:
+        """The time from one frame to the next."""
+        return self.hop_samples / self.sample_rate_hz
+
+
+def spectra(samples: Floats, framing: Framing) -> Iterator[Floats]:
+    """Yield the magnitudes of all whole frames, in one or more batches of (frames, bins)."""
+    size, fft_size = framing.frame_samples, framing.fft_samples
+    if len(samples) < size:
+        yield np.empty((0, fft_size // 2 + 1), np.float32)
+        return
+    frames = sliding_window_view(samples, size)[:: framing.hop_samples]  # (frames, size)
+    padded = np.zeros((min(len(frames), _BATCH_SAMPLES // fft_size), fft_size), np.float32)
+    for start in range(0, len(frames), len(padded)):
+        batch = frames[start : start + len(padded)]
+        np.multiply(batch, _periodic_hann(size), out=padded[: len(batch), :size])
+        yield np.abs(scipy.fft.rfft(padded[: len(batch)]))
+
+
+@cache
+def _periodic_hann(size: int) -> Floats:
+    return np.hanning(size + 1)[:-1].astype(np.float32)
