@@ -1,0 +1,150 @@
+"""The one entry that every interface calls."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator
+from functools import wraps
+from os import PathLike
+from typing import ParamSpec, Protocol, TypeVar, cast
+
+from earscape.audio.limits import Limits
+from earscape.audio.source import Audio, read_blocks
+from earscape.errors import naming
+from earscape.features.frames import TimedFrames
+from earscape.features.kinds import AudioFeatures, NamedFeatures
+from earscape.features.segments import Segmenter
+from earscape.listener import Listener
+from earscape.models.catalogue import Catalogue, catalogue
+from earscape.models.model import Model
+from earscape.models.registry import Registry
+from earscape.models.windows import Scored, WindowScorer
+from earscape.options import ChainsawOptions, EgocentricOptions, Options, TimelineOptions
+from earscape.settings import Settings
+from earscape.tasks.chainsaw import ChainsawResult, ChainsawTask
+from earscape.tasks.egocentric import EgocentricResult, EgocentricTask
+from earscape.tasks.results import Heard, ModelId, Result, Shared, Usage, clock_time
+from earscape.tasks.scene import SceneResult, SceneTask
+from earscape.tasks.timeline import TimelineResult, TimelineTask
+from earscape.wearable import WearableReader, mean_frame
+
+_P = ParamSpec("_P")
+_R_co = TypeVar("_R_co", bound=Result, covariant=True)
+
+
+class _WindowTask(Protocol[_R_co]):
+    def push(self, windows: Scored) -> None: ...
+    def finish(self, heard: Heard) -> _R_co: ...
+
+
+def _metered(task: Callable[_P, _R_co]) -> Callable[_P, _R_co]:
+    @wraps(task)
+    def run(*args: _P.args, **keywords: _P.kwargs) -> _R_co:
+        started_s = time.thread_time()
+        result = task(*args, **keywords)
+        result.usage.cpu_s = round(time.thread_time() - started_s, 6)
+        return result
+
+    return run
+
+
+class Engine:
+    """Runs tasks on the calling thread. Threads may share one engine."""
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or Settings()
+        self.registry = Registry(self.settings.models)
+        self._limits = Limits(self.settings.max_duration_s)
+
+    def models(self) -> Catalogue:
+        """Load, check and describe every model."""
+        return catalogue(self.registry)
+
+    @_metered
+    def scene(self, audio: Audio, options: Options = Options()) -> SceneResult:
+        """Tell the scene of a clip."""
+        model = self.registry.get("scene", options.model)
+        return self._listen(SceneTask(model.manifest), model, audio, options)
+
+    @_metered
+    def timeline(
+        self, audio: Audio, options: TimelineOptions = TimelineOptions()
+    ) -> TimelineResult:
+        """Tell the scenes of a recording over time."""
+        model = self.registry.get("scene", options.model)
+        return self._listen(TimelineTask(model.manifest, options), model, audio, options)
+
+    @_metered
+    def chainsaw(
+        self, audio: Audio, options: ChainsawOptions = ChainsawOptions()
+    ) -> ChainsawResult:
+        """Tell when a chainsaw ran."""
+        model = self.registry.get("chainsaw", options.model)
+        return self._listen(ChainsawTask(model.manifest, options), model, audio, options)
+
+    @_metered
+    def egocentric(
+        self, source: Audio, options: EgocentricOptions = EgocentricOptions()
+    ) -> EgocentricResult:
+        """Tell where a wearer was, from audio or from features."""
+        model = self.registry.get("egocentric", options.model)
+        features, size = model.manifest.features, model.manifest.window_frames
+        task = EgocentricTask(model, self.registry.foreground_detector(features, size), options)
+        reader = self._wearable(options)
+        for segment in Segmenter(size, features.frame_s, options.max_gap_s).cut(
+            reader.read(source)
+        ):
+            task.push(segment)
+        silent = all(segment.silent for segment in task.segments)
+        return task.finish(Heard(_shared(model, options, reader, silent=silent)))
+
+    def features(
+        self, source: Audio, options: EgocentricOptions = EgocentricOptions()
+    ) -> tuple[tuple[str, ...], Iterator[TimedFrames]]:
+        """Return the names of the features that an egocentric model takes, and their frames."""
+        reader = self._wearable(options)
+        return reader.features.columns, reader.read(source)
+
+    def participant_mean(
+        self, sources: Iterable[Audio], options: EgocentricOptions = EgocentricOptions()
+    ) -> tuple[float, ...]:
+        """Return the mean of each feature over all of one participant's recordings."""
+
+        def frames() -> Iterator[TimedFrames]:
+            for number, source in enumerate(sources, 1):
+                with naming(
+                    source if isinstance(source, str | PathLike) else f"Recording {number}"
+                ):
+                    yield from self._wearable(options).read(source)
+
+        return tuple(mean_frame(frames()).tolist())
+
+    def _wearable(self, options: EgocentricOptions) -> WearableReader:
+        features = self.registry.get("egocentric", options.model).manifest.features
+        return WearableReader(cast("NamedFeatures", features), options, self._limits)
+
+    def _listen(
+        self, task: _WindowTask[_R_co], model: Model, audio: Audio, options: Options
+    ) -> _R_co:
+        listener = Listener(cast("AudioFeatures", model.manifest.features), options, self._limits)
+        frames = listener.listen(read_blocks(audio, options, self._limits))
+        silent = True
+        for windows in WindowScorer(model).score(frames):
+            silent = silent and bool(windows.silent.all())
+            task.push(windows)
+        return task.finish(
+            Heard(_shared(model, options, listener, silent=silent), listener.level_dbfs)
+        )
+
+
+def _shared(
+    model: Model, options: Options, source: Listener | WearableReader, *, silent: bool
+) -> Shared:
+    duration_s = round(source.duration_s, 3)
+    return Shared(
+        duration_s=duration_s,
+        silent=silent,
+        clipped=source.clipped,
+        start_time=options.start_time,
+        end_time=clock_time(options.start_time, duration_s),
+        model=ModelId(name=model.name, version=model.version),
+        usage=Usage(cpu_s=0),
+    )

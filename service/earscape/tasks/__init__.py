@@ -1,0 +1,1 @@
+"""Scores in, typed results out."""

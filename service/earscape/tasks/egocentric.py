@@ -1,0 +1,159 @@
+"""Where the wearer of a badge was, and how often that changed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from earscape.arrays import Floats
+from earscape.errors import EmptyAudioError, FeatureMismatchError, InvalidOptionError
+from earscape.features.descriptors import DescriptorSettings
+from earscape.features.frames import TimedFrames, mirrored
+from earscape.models.model import Model
+from earscape.options import EgocentricOptions
+from earscape.tasks.results import ClockTime, Heard, Result
+from earscape.tasks.summary import Labelled, Summary, seconds_by_label, silent_seconds
+
+# How much of a segment a mask must cover for the wearer to count as speaking in it.
+_SPEAKING_SHARE = 0.25
+
+
+@dataclass(slots=True)
+class PlaceSegment:
+    """Where the wearer was for a few seconds."""
+
+    start_s: float
+    end_s: float
+    label: str
+    confidence: float
+    scores: dict[str, float]
+    wearer_speaking: Annotated[bool | None, Field(description="Null if there is no way to tell.")]
+    silent: Annotated[bool, Field(description="Digital silence: nothing was heard.")]
+    start_time: ClockTime = None
+    end_time: ClockTime = None
+
+
+class PlaceSummary(Summary):
+    """Totals over a recording. Each step counts as the place in which most of it was spent."""
+
+    steps: int = Field(description="How many steps had something to hear.")
+    transitions: dict[str, dict[str, int]] = Field(description="Changes, from a place to another.")
+    coverage: float = Field(description="The share of `duration_s` whose frames were scored.")
+
+
+class EgocentricResult(Result):
+    """The places of a wearer over time."""
+
+    summary: PlaceSummary
+    segments: list[PlaceSegment] = Field(
+        description="In order, with gaps where the badge had them."
+    )
+
+
+class EgocentricTask:
+    """Scores segments one by one."""
+
+    def __init__(self, model: Model, detector: Model | None, options: EgocentricOptions) -> None:
+        self._model, self._detector, self._manifest = model, detector, model.manifest
+        self._names = model.manifest.label_names
+        self._step_s = options.step_s
+        self._mean = _participant_mean(model, options.participant_mean)
+        self._scored_frames = 0
+        self.segments: list[PlaceSegment] = []
+
+    def push(self, segment: TimedFrames) -> None:
+        """Score one segment, which may be short."""
+        features = self._manifest.features
+        values = mirrored(segment.values, self._manifest.window_frames)
+        silent = isinstance(features, DescriptorSettings) and bool(features.silent(values).all())
+        if silent:
+            scores = np.full(len(self._names), 1 / len(self._names))
+        else:
+            scores = self._model.run(values - self._mean)[0][0].astype(float)
+        if not np.isfinite(scores).all():
+            raise FeatureMismatchError(
+                f"The features at {segment.times_s[0]:.2f} s are far outside the model's range."
+            )
+        best = self._manifest.silence_index if silent else int(scores.argmax())
+        rounded = scores.round(5).tolist()
+        self._scored_frames += len(segment)
+        self.segments.append(
+            PlaceSegment(
+                start_s=round(float(segment.times_s[0]), 3),
+                end_s=round(float(segment.times_s[-1]) + features.frame_s, 3),
+                label=self._names[best],
+                confidence=rounded[best],
+                scores=dict(zip(self._names, rounded, strict=True)),
+                wearer_speaking=not silent and wearer_speaks(segment, self._detector),
+                silent=silent,
+            )
+        )
+
+    def finish(self, heard: Heard) -> EgocentricResult:
+        """Return the result."""
+        if not self.segments:
+            raise EmptyAudioError("There are no frames, or no run of them as long as 0.1 s.")
+        heard.add_clock_times(self.segments)
+        labels = labels_by_step(self.segments, self._step_s)
+        transitions: dict[str, Counter[str]] = defaultdict(Counter)
+        for before, after in pairwise(labels):
+            if before != after:
+                transitions[before][after] += 1
+        rate = sum(counts.total() for counts in transitions.values()) / max(1, len(labels))
+        scored_s = self._scored_frames * self._manifest.features.frame_s
+        summary = PlaceSummary(
+            seconds_by_label=seconds_by_label(self.segments),
+            silent_s=silent_seconds(self.segments),
+            change_rate=round(rate, 6),
+            step_s=self._step_s,
+            changes_per_hour=round(rate * 3600 / self._step_s, 2),
+            steps=len(labels),
+            transitions={before: dict(counts) for before, counts in transitions.items()},
+            coverage=min(1.0, round(scored_s / heard.shared["duration_s"], 2)),
+        )
+        return EgocentricResult(summary=summary, segments=self.segments, **heard.shared)
+
+
+def wearer_speaks(segment: TimedFrames, detector: Model | None) -> bool | None:
+    """Answer from the segment's own mask, or else from a foreground detector, if there is one."""
+    if segment.foreground is not None:
+        return bool(segment.foreground.mean() >= _SPEAKING_SHARE)
+    if detector is None:
+        return None
+    scores, _ = detector.run(mirrored(segment.values, detector.manifest.window_frames))
+    return bool(scores[0, 0] >= detector.manifest.events.threshold)
+
+
+def labels_by_step(segments: Sequence[Labelled], step_s: float) -> list[str]:
+    """Return the commonest label of each step in which something was heard."""
+    steps: dict[int, list[Labelled]] = defaultdict(list)
+    for segment in segments:
+        if not segment.silent:
+            middle_s = (segment.start_s + segment.end_s) / 2 - segments[0].start_s
+            steps[int(middle_s // step_s)].append(segment)
+    labels: list[str] = []
+    for step in steps.values():
+        seconds = seconds_by_label(step)
+        longest = next(iter(seconds))
+        tied = labels and seconds.get(labels[-1]) == seconds[longest]  # a tie is no change
+        labels.append(labels[-1] if tied else longest)
+    return labels
+
+
+def _participant_mean(model: Model, mean: tuple[float, ...] | None) -> Floats:
+    width, name = model.manifest.features.width, f"{model.name}:{model.version}"
+    if not model.manifest.subtracts_participant_mean:
+        if mean is not None:
+            raise InvalidOptionError(f"The model {name} was trained without a participant_mean.")
+        return np.zeros(width, np.float32)
+    # The upload's own mean is no substitute: in one place, that mean is the answer.
+    if mean is None or len(mean) != width:
+        raise InvalidOptionError(
+            f"The model {name} needs participant_mean: {width} numbers, taken over all of the "
+            "participant's recordings. `earscape participant-mean` prints them."
+        )
+    return np.array(mean, np.float32)

@@ -1,0 +1,90 @@
+"""What the results of all tasks share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Protocol, TypedDict
+
+from pydantic import BaseModel, Field
+
+from earscape.audio.level import FLOOR_DBFS
+from earscape.errors import InvalidOptionError
+
+ClockTime = Annotated[
+    datetime | None,
+    Field(exclude_if=lambda time: time is None, description="Present if `start_time` was given."),
+]
+
+
+class ModelId(BaseModel):
+    """The model that answered."""
+
+    name: str
+    version: str
+
+
+class Usage(BaseModel):
+    """What the answer cost."""
+
+    cpu_s: float = Field(description="Processor time from decoding to the result.")
+
+
+class Result(BaseModel):
+    """The fields of every task's result."""
+
+    duration_s: float
+    silent: bool = Field(description="All of the audio is digital silence: nothing was heard.")
+    clipped: bool = Field(description="More than 0.1% of the samples are at full scale.")
+    start_time: ClockTime = None
+    end_time: ClockTime = None
+    model: ModelId
+    usage: Usage
+
+
+class Shared(TypedDict):
+    """The fields of `Result`, which the engine fills in."""
+
+    duration_s: float
+    silent: bool
+    clipped: bool
+    start_time: datetime | None
+    end_time: datetime | None
+    model: ModelId
+    usage: Usage
+
+
+class _Timed(Protocol):
+    start_s: float
+    end_s: float
+    start_time: datetime | None
+    end_time: datetime | None
+
+
+@dataclass(frozen=True)
+class Heard:
+    """What is known about a stream once it has ended."""
+
+    shared: Shared
+    level_dbfs: float = FLOOR_DBFS
+
+    def add_clock_times(self, spans: Iterable[_Timed]) -> None:
+        """Fill in times of day, if the caller gave a start."""
+        if start := self.shared["start_time"]:
+            for span in spans:
+                span.start_time = clock_time(start, span.start_s)
+                span.end_time = clock_time(start, span.end_s)
+
+
+def clock_time(start: datetime | None, offset_s: float) -> datetime | None:
+    """Return the time `offset_s` after `start`, counted in UTC in case the clocks change."""
+    if start is None:
+        return None
+    try:
+        offset = timedelta(seconds=offset_s)
+        if start.tzinfo is None:
+            return start + offset
+        return (start.astimezone(UTC) + offset).astimezone(start.tzinfo)
+    except OverflowError as error:
+        raise InvalidOptionError(
+            f"start_time plus {offset_s:g} s is not a possible date."
+        ) from error

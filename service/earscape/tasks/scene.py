@@ -1,0 +1,57 @@
+"""One scene for a whole clip."""
+
+import numpy as np
+from pydantic import Field
+
+from earscape.models.manifest import Manifest
+from earscape.models.windows import Scored
+from earscape.tasks.results import Heard, Result
+
+
+class SceneResult(Result):
+    """The scene of a clip."""
+
+    label: str
+    confidence: float = Field(description="The label's score.")
+    environment: str = Field(description="The surroundings, whether or not anyone is talking.")
+    speech_probability: float = Field(description="That people are talking, a crowd included.")
+    program: str | None = Field(description="The hearing program to suggest.")
+    level_dbfs: float = Field(description="RMS level, with `gain_db` applied.")
+    scores: dict[str, float] = Field(description="For each label, the mean over the windows.")
+
+
+class SceneTask:
+    """Averages the scores of the windows in which there was something to hear."""
+
+    def __init__(self, manifest: Manifest) -> None:
+        self._manifest = manifest
+        self._total = np.zeros(len(manifest.labels))
+        self._count = 0
+
+    def push(self, windows: Scored) -> None:
+        """Count more windows in."""
+        heard = windows.scores[~windows.silent]
+        self._total += heard.sum(axis=0)
+        self._count += len(heard)
+
+    def finish(self, heard: Heard) -> SceneResult:
+        """Return the result."""
+        labels = self._manifest.labels
+        if self._count:
+            scores = self._total / self._count
+            best = int(scores.argmax())
+            speech = min(1.0, float(scores @ [label.speech for label in labels]))
+        else:  # A dead microphone is no evidence for any scene.
+            scores = np.full(len(labels), 1 / len(labels))
+            best, speech = self._manifest.silence_index, 0.0
+        rounded = scores.round(5).tolist()
+        return SceneResult(
+            label=labels[best].name,
+            confidence=rounded[best],
+            environment=labels[best].environment or labels[best].name,
+            speech_probability=round(speech, 5),
+            program=labels[best].program,
+            level_dbfs=round(heard.level_dbfs, 1),
+            scores=dict(zip(self._manifest.label_names, rounded, strict=True)),
+            **heard.shared,
+        )
