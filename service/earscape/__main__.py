@@ -1,0 +1,5 @@
+"""`python -m earscape`."""
+
+from earscape.cli.main import main
+
+main()

@@ -1,0 +1,52 @@
+"""The `earscape` command."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from earscape.cli import analyse, models, train, wearables
+from earscape.cli.flags import ModelsFolder
+from earscape.cli.shared import complain, given
+from earscape.errors import EarscapeError
+
+app = typer.Typer(
+    help="Tells what surroundings a microphone is in.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they can print local variables, which hold audio
+)
+app.add_typer(analyse.app)
+app.add_typer(wearables.app)
+app.add_typer(models.app, name="models")
+app.add_typer(train.app, name="train")
+
+
+@app.command()
+def serve(
+    host: Annotated[str | None, typer.Option(show_default="127.0.0.1")] = None,
+    port: Annotated[int | None, typer.Option(show_default="8000")] = None,
+    models: ModelsFolder = None,
+) -> None:
+    """Run the service."""
+    from earscape import server
+    from earscape.settings import Settings
+
+    server.serve(given(Settings, host=host, port=port, models=models))
+
+
+def main() -> None:
+    """Run the command line, with one line for each fault that the user can mend."""
+    # Our matrices are small: more BLAS threads would only spin. This must precede NumPy's import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        status = app(prog_name="earscape", standalone_mode=False)
+    except typer.TyperException as error:
+        if message := error.format_message():
+            complain(message)
+        status = error.exit_code
+    except (EarscapeError, OSError) as error:
+        complain(error)
+        status = 1
+    sys.exit(status)

@@ -1,0 +1,71 @@
+"""Errors as RFC 9457 problem documents."""
+
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from earscape import errors
+
+MEDIA_TYPE = "application/problem+json"
+STATUS_OF: dict[type[errors.EarscapeError], HTTPStatus] = {
+    errors.EmptyAudioError: HTTPStatus.BAD_REQUEST,
+    errors.ModelNotFoundError: HTTPStatus.NOT_FOUND,
+    errors.ModelDamagedError: HTTPStatus.CONFLICT,
+    errors.LimitExceededError: HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+    errors.UnsupportedAudioError: HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
+    errors.DamagedAudioError: HTTPStatus.UNPROCESSABLE_ENTITY,
+    errors.InvalidOptionError: HTTPStatus.UNPROCESSABLE_ENTITY,
+    errors.InvalidTableError: HTTPStatus.UNPROCESSABLE_ENTITY,
+    errors.FeatureMismatchError: HTTPStatus.UNPROCESSABLE_ENTITY,
+}
+
+
+class Problem(BaseModel):
+    """Why a request was not answered."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    code: str = Field(description="Stable, for programs.")
+    detail: str = Field(description="The cause and the cure, for people.")
+
+
+def problem(
+    status: int, code: str, detail: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    """Return a problem document."""
+    body = Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
+    return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
+
+
+def answer_with_problems(app: FastAPI) -> None:
+    """Make every error of an app a problem document."""
+
+    @app.exception_handler(errors.EarscapeError)
+    async def refused(_: Request, error: errors.EarscapeError) -> Response:
+        return problem(STATUS_OF[type(error)], error.code, str(error))
+
+    @app.exception_handler(RequestValidationError)
+    async def malformed(request: Request, error: RequestValidationError) -> Response:
+        findings = [{**item, "loc": item["loc"][1:]} for item in error.errors()]
+        return await refused(request, errors.InvalidOptionError(errors.describe(findings)))
+
+    @app.exception_handler(HTTPException)
+    async def misdirected(_: Request, error: HTTPException) -> Response:
+        code = HTTPStatus(error.status_code).name.lower()
+        detail = f"{error.detail}. The routes and their methods are listed at /docs."
+        return problem(error.status_code, code, detail, error.headers)
+
+    @app.exception_handler(ClientDisconnect)
+    async def abandoned(_: Request, __: ClientDisconnect) -> Response:
+        return problem(HTTPStatus.BAD_REQUEST, "bad_request", "The upload ended early.")
+
+    @app.exception_handler(Exception)
+    async def failed(_: Request, __: Exception) -> Response:
+        detail = "The service failed; its log has the cause."
+        return problem(HTTPStatus.INTERNAL_SERVER_ERROR, "internal_error", detail)

@@ -1,0 +1,74 @@
+"""A request's body as a seekable file that is gone when the request ends."""
+
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager
+from tempfile import SpooledTemporaryFile
+from typing import BinaryIO, cast
+
+from fastapi import Request
+from starlette.datastructures import UploadFile
+from starlette.formparsers import MultiPartException, MultiPartParser
+
+from earscape.errors import InvalidOptionError, LimitExceededError
+
+# A larger body goes to a temporary file that has no name on the disk.
+_IN_MEMORY_BYTES = 4 << 20
+
+
+@asynccontextmanager
+async def uploaded(request: Request, max_bytes: int) -> AsyncIterator[BinaryIO]:
+    """Give the multipart field `file`, or else the body, whatever type it claims."""
+    _check_size(int(request.headers.get("content-length", 0)), max_bytes)
+    rest = request.stream()
+    start = await anext(rest)
+    chunks = _capped(start, rest, max_bytes)
+    claims_form = request.headers.get("content-type", "").lower().startswith("multipart/form-data")
+    if claims_form and start.lstrip(b"\r\n")[:1] in {b"-", b""}:
+        async with _form_file(request, chunks) as field:
+            yield field
+        return
+    with SpooledTemporaryFile(_IN_MEMORY_BYTES) as file:
+        async for chunk in chunks:
+            file.write(chunk)
+        file.seek(0)
+        yield cast("BinaryIO", file)
+
+
+@asynccontextmanager
+async def _form_file(request: Request, chunks: AsyncGenerator[bytes]) -> AsyncIterator[BinaryIO]:
+    try:
+        form = await MultiPartParser(request.headers, chunks, max_files=1, max_fields=20).parse()
+    except (MultiPartException, ValueError) as error:
+        raise InvalidOptionError(
+            "The multipart form cannot be read; send one file, with a file name, as `file`."
+        ) from error
+    try:
+        field = form.get("file")
+        # An option in the form would otherwise be ignored without a word.
+        if not isinstance(field, UploadFile) or len(form.multi_items()) > 1:
+            raise InvalidOptionError(
+                "A multipart form must have one field, `file`, that holds a file "
+                "(curl -F file=@clip.wav); options go in the query string."
+            )
+        yield field.file
+    finally:
+        await form.close()
+
+
+async def _capped(
+    start: bytes, rest: AsyncIterator[bytes], max_bytes: int
+) -> AsyncGenerator[bytes]:
+    size, chunk = 0, start
+    while chunk:
+        size += len(chunk)
+        _check_size(size, max_bytes)
+        yield chunk
+        chunk = await anext(rest, b"")
+
+
+def _check_size(size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        raise LimitExceededError(
+            f"The upload is larger than the limit of {max_bytes} bytes; compress or split it, "
+            "or raise EARSCAPE_MAX_UPLOAD_BYTES."
+        )
