@@ -1,0 +1,49 @@
+"""Synthesise the sample sounds: `python samples/make.py`. No recording goes into them."""
+
+from pathlib import Path
+
+import numpy as np
+import soundfile
+from numpy.random import Generator
+
+from earscape.arrays import Floats
+from earscape_training.sound import engines, synthesis
+from earscape_training.sound.effects import RATE_HZ, gain, normalise
+
+_LENGTH = 6 * RATE_HZ
+
+
+def music(rng: Generator) -> Floats:
+    """Return plucked arpeggios over four chords."""
+    sound = np.zeros(_LENGTH + RATE_HZ)
+    decay = np.exp(-4 * np.arange(RATE_HZ) / RATE_HZ)
+    chords = [(0, 4, 7, 12), (-3, 0, 4, 9), (-7, -3, 0, 5), (-5, -1, 2, 7)]
+    for beat in range(24):
+        pitch_hz = np.full(RATE_HZ, 262 * 2 ** (chords[beat // 6][beat % 4] / 12), np.float32)
+        note = synthesis.harmonics(rng, pitch_hz, np.arange(1, 12, dtype=np.float32) ** -1.3)
+        sound[beat * RATE_HZ // 4 :][:RATE_HZ] += note * decay
+    return normalise(sound[:_LENGTH])
+
+
+def main() -> None:
+    """Write the files beside this script."""
+    rng = np.random.default_rng(1)
+    sounds = {
+        "wind": synthesis.microphone_wind(rng, _LENGTH),
+        "car": synthesis.cabin(rng, _LENGTH),
+        "music": music(rng),
+    }
+    folder = Path(__file__).parent
+    for name, sound in sounds.items():
+        soundfile.write(folder / f"{name}.wav", sound * gain(-24), RATE_HZ)
+    saw = normalise(engines.two_stroke(rng, 2 * _LENGTH))
+    forest = synthesis.noise(rng, 10 * _LENGTH, 400, 0.7)
+    forest[4 * _LENGTH : 6 * _LENGTH] += 3 * saw
+    forest[_LENGTH : 2 * _LENGTH] += 3 * normalise(engines.insect(rng, _LENGTH))
+    soundfile.write(folder / "forest.ogg", forest * gain(-36), RATE_HZ, subtype="OPUS")
+    journey = np.concatenate([np.tile(sound, 3) for sound in sounds.values()])
+    soundfile.write(folder / "journey.ogg", journey * gain(-24), RATE_HZ, subtype="OPUS")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,53 @@
+"""How a detector does on recordings that it never heard, through the serving path."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from pydantic import JsonValue
+
+from earscape import ChainsawOptions, Engine, Settings
+from earscape_training.chainsaw.mixing import SAW
+from earscape_training.corpus import Recording
+from earscape_training.sound.effects import RATE_HZ
+
+_CLIP_SAMPLES = 3 * RATE_HZ
+
+
+class Assessment:
+    """Totals over folds, at the chosen threshold and at some others to compare it with."""
+
+    def __init__(self, threshold: float) -> None:
+        self._thresholds = sorted({0.3, 0.5, 0.7, 0.9, threshold})
+        self._hours: dict[str, float] = defaultdict(float)
+        self._false_events: Counter[tuple[float, str]] = Counter()
+        self._saw_scores: dict[str, list[float]] = defaultdict(list)
+
+    def add(self, model: Path, recordings: Sequence[Recording]) -> None:
+        """Play each label's recordings end to end, and the saws in clips of 3 s."""
+        engine, name = Engine(Settings(models=model.parents[1])), model.parent.name
+        for label in sorted({r.label for r in recordings} - {SAW, "rir"}):
+            joined = np.concatenate([r.samples for r in recordings if r.label == label])
+            self._hours[label] += len(joined) / RATE_HZ / 3600
+            for threshold in self._thresholds:
+                options = ChainsawOptions(model=name, sample_rate=RATE_HZ, threshold=threshold)
+                self._false_events[threshold, label] += len(engine.chainsaw(joined, options).events)
+        options = ChainsawOptions(model=name, sample_rate=RATE_HZ)
+        for saw in (r for r in recordings if r.label == SAW):
+            for clip in np.array_split(saw.samples, max(1, len(saw.samples) // _CLIP_SAMPLES)):
+                self._saw_scores[saw.group].append(engine.chainsaw(clip, options).probability)
+
+    def report(self) -> dict[str, JsonValue]:
+        """Return the figures, in which each group of saws counts alike."""
+        report: dict[str, JsonValue] = {"hours": {k: round(h, 2) for k, h in self._hours.items()}}
+        for threshold in self._thresholds:
+            recalls = [np.mean(np.array(s) >= threshold) for s in self._saw_scores.values()]
+            report[f"threshold {threshold}"] = {
+                "recall": round(float(np.mean(recalls)), 3),
+                "false_events_per_hour": {
+                    label: round(self._false_events[threshold, label] / hours, 2)
+                    for label, hours in self._hours.items()
+                },
+            }
+        return report

@@ -1,0 +1,105 @@
+"""Training batches for the chainsaw detectors."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.random import Generator
+
+from earscape.arrays import Floats
+from earscape.features.logmel import LogMelSettings, compress, mel_magnitudes
+from earscape_training.chainsaw.mixing import ChainsawMixer
+from earscape_training.chainsaw.networks import Architecture
+from earscape_training.corpus import Recording
+from earscape_training.fitting import Batch, recycle
+from earscape_training.sound.devices import Microphones, distort
+from earscape_training.sound.effects import RATE_HZ, gain, normalise, resample
+from earscape_training.teacher import Teacher, lesson_targets
+
+_SAW_SHARE = 0.42
+_MINING_STEPS = 700
+_MINED_RECORDINGS = 1200
+
+
+@dataclass(frozen=True)
+class _Example:
+    spectra: Floats  # mel magnitudes, or finished PCEN frames
+    saw: bool
+    lesson: Floats | None
+
+
+@dataclass(frozen=True)
+class MinedBatches:
+    """Makes batches, and now and then asks the detector so far for its worst false alarms."""
+
+    architecture: Architecture
+    mixer: ChainsawMixer
+    teacher: Teacher | None
+    detect: Callable[[Floats], Floats]  # frames to a score for each window
+
+    def __call__(self, rng: Generator) -> Iterator[Batch]:
+        """Yield inputs, targets and weights without end."""
+        size = self.architecture.batch_size
+        for step, examples in enumerate(recycle(rng, lambda: self._example(rng), size, uses=6), 1):
+            if step % _MINING_STEPS == 0:
+                self._mine(rng)
+            lessons, taught = lesson_targets([example.lesson for example in examples])
+            saws = np.array([example.saw for example in examples], np.float32)
+            yield (
+                {"frames": np.stack([self._record(rng, example.spectra) for example in examples])},
+                {"logits": saws[:, None, None], "lesson": lessons},
+                {"logits": np.ones((size, 1), np.float32), "lesson": taught},
+            )
+
+    def frames(self, samples: Floats) -> Floats:
+        """Return a recording's frames at a usual level, filled or cut to whole windows."""
+        features, size = self.architecture.features, self.architecture.window_frames
+        samples = normalise(np.resize(samples, max(len(samples), 4 * RATE_HZ))) * gain(-30)
+        frames = features.extractor()(resample(samples, features.sample_rate_hz))
+        return frames[: len(frames) - (len(frames) - size) % self.architecture.hop_frames]
+
+    @cached_property
+    def _microphones(self) -> Microphones | None:
+        features = self.architecture.features
+        return Microphones(features) if isinstance(features, LogMelSettings) else None
+
+    def _example(self, rng: Generator) -> _Example:
+        saw = rng.random() < _SAW_SHARE
+        excerpt = self.mixer.make(rng, saw=saw)
+        features = self.architecture.features
+        samples = resample(distort(rng, excerpt.samples), features.sample_rate_hz)
+        if isinstance(features, LogMelSettings):
+            spectra = mel_magnitudes(samples, features)
+        else:
+            spectra = features.extractor()(samples * gain(rng.uniform(-60, -10)))
+        return _Example(spectra, saw, self.teacher.lesson(excerpt) if self.teacher else None)
+
+    def _record(self, rng: Generator, spectra: Floats) -> Floats:
+        features, size = self.architecture.features, self.architecture.window_frames
+        start = rng.integers(len(spectra) - size + 1)
+        crop = spectra[start : start + size]
+        if self._microphones and isinstance(features, LogMelSettings):
+            return compress(self._microphones.record(rng, crop, rng.uniform(-65, -10)), features)
+        return _shift_mask_and_blur(rng, crop)
+
+    def _mine(self, rng: Generator) -> None:
+        negatives = self.mixer.negatives
+        hop = round(self.architecture.hop_frames * self.architecture.features.frame_s * RATE_HZ)
+        found: list[tuple[float, Recording, int]] = []
+        for index in rng.permutation(len(negatives))[:_MINED_RECORDINGS]:
+            recording = negatives[index]
+            scores = self.detect(self.frames(recording.samples[: 30 * RATE_HZ]))
+            found.append((float(scores.max()), recording, int(scores.argmax()) * hop))
+        found.sort(key=lambda item: -item[0])
+        worst = [(recording, start) for _, recording, start in found[: 1 + len(found) // 20]]
+        self.mixer.hard_negatives = [*self.mixer.hard_negatives[-2 * len(worst) :], *worst]
+
+
+def _shift_mask_and_blur(rng: Generator, frames: Floats) -> Floats:
+    """Apply the frugal detector's own augmentations: a time shift, a rectangle and noise."""
+    shift = int(rng.integers(6))
+    frames = np.pad(frames[shift:], ((0, shift), (0, 0)))
+    frame, band = rng.integers(frames.shape)
+    frames[frame : frame + rng.integers(12), band : band + rng.integers(80)] = 0
+    return frames + 0.02 * rng.standard_normal(frames.shape, np.float32)

@@ -1,0 +1,1 @@
+"""Models of where the wearer of a badge is, and of when the wearer speaks."""

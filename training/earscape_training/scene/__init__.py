@@ -1,0 +1,1 @@
+"""The hearing-device scene model."""

@@ -1,0 +1,1 @@
+"""Sound for training: effects, simulated sources and simulated devices, all at 16 kHz."""

@@ -1,0 +1,59 @@
+"""Whole surroundings that were never recorded."""
+
+from collections.abc import Sequence
+
+from numpy.random import Generator
+
+from earscape.arrays import Floats
+from earscape_training.corpus import Pool, Recording
+from earscape_training.sound import synthesis
+from earscape_training.sound.effects import mix
+from earscape_training.sound.sources import Rooms, Talkers
+
+# Small sounds that leave a room quiet, as ESC-50 names them in the table's `note` column.
+_QUIET_NOTES = {"clock_tick", "keyboard_typing", "mouse_click", "breathing", "footsteps"}
+
+
+class Ambience:
+    """Builds surroundings from noise, talkers, rooms and the recordings labelled `other`."""
+
+    def __init__(self, recordings: Sequence[Recording], length: int) -> None:
+        self._length = length
+        self.rooms, self.talkers = Rooms(recordings), Talkers(recordings)
+        others = [r for r in recordings if r.label == "other"]
+        self._clatter = Pool(r for r in others if r.place == "kitchen")
+        self._small_sounds = Pool(r for r in others if r.note in _QUIET_NOTES)
+
+    def sometimes(self, rng: Generator, environment: str) -> Floats | None:
+        """Now and then, return a simulated scene: the more often, the scarcer its recordings."""
+        roll, length = rng.random(), self._length
+        match environment:
+            case "wind_turbulence" if roll < 0.2:
+                return synthesis.microphone_wind(rng, length)
+            case "in_vehicle" if roll < 0.2:
+                return synthesis.cabin(rng, length)
+            case "music" if roll < 0.06:
+                return self.in_any_room(rng, synthesis.singing(rng, length))
+            case "quiet_indoors" if roll < 0.4:
+                tone = synthesis.room_tone(rng, length)
+                return self._add(rng, tone, self._small_sounds, rng.uniform(-15, 8))
+            case "cocktail_party" if roll < 0.2:
+                crowd = self.talkers.several(rng, length, int(rng.integers(7, 20)), 10)
+                crowd = self._add(rng, crowd, self._clatter, rng.uniform(-18, -4))
+                return self.in_any_room(rng, crowd)
+            case "interfering_speakers" if roll < 0.65:
+                group = self.talkers.several(rng, length, 2 + int(rng.random() < 0.3), 6)
+                group = self.rooms.small(rng, group) if rng.random() < 0.8 else group
+                return mix(group, synthesis.room_tone(rng, length), rng.uniform(15, 55))
+        return None
+
+    def _add(self, rng: Generator, samples: Floats, pool: Pool, ratio_db: float) -> Floats:
+        if not pool or rng.random() < 0.5:
+            return samples
+        event = self.rooms.small(rng, pool.excerpt(rng, self._length, 1.2).samples)
+        return mix(event, samples, ratio_db)
+
+    def in_any_room(self, rng: Generator, samples: Floats) -> Floats:
+        """Play a sound in a small or large room that has its own faint noise."""
+        room = self.rooms.small if rng.random() < 0.65 else self.rooms.large
+        return mix(room(rng, samples), synthesis.room_tone(rng, self._length), rng.uniform(15, 60))
