@@ -1,0 +1,74 @@
+"""Starting servers and commands, and watching what they cost."""
+
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import psutil
+
+EARSCAPE = (sys.executable, "-m", "earscape")
+SAMPLES = Path(__file__).parents[1] / "samples"
+
+
+@dataclass(frozen=True)
+class Server:
+    """A running server, and how long it took to answer its first request."""
+
+    http: httpx.Client
+    process: psutil.Process
+    ready_s: float
+
+    def cpu_s(self) -> float:
+        """Return the processor time of all of its threads so far."""
+        return sum(self.process.cpu_times()[:2])
+
+
+@contextmanager
+def serving(command: Sequence[str]) -> Iterator[Server]:
+    """Run a command that takes `--port` and answers `/readyz`."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600, trust_env=False) as http:
+        started = time.perf_counter()
+        process = psutil.Popen([*command, "--port", str(port)], stderr=subprocess.DEVNULL)
+        try:
+            while not _is_ready(http):
+                if process.poll() is not None:
+                    raise RuntimeError(f"{' '.join(command)} did not start.")
+                time.sleep(0.01)
+            yield Server(http, process, time.perf_counter() - started)
+        finally:
+            process.terminate()
+            process.wait()
+
+
+def peak_mb(pid: int) -> float:
+    """Return the most memory that a running process has had resident. Linux only."""
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
+def run_measured(*arguments: object) -> tuple[float, float]:
+    """Run an `earscape` command, and return its seconds and its peak megabytes."""
+    started, peak = time.perf_counter(), 0.0
+    process = subprocess.Popen([*EARSCAPE, *map(str, arguments)], stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(IndexError):  # it has just ended
+            peak = peak_mb(process.pid)
+        time.sleep(0.01)
+    if process.returncode:
+        raise RuntimeError(f"earscape {arguments[0]} failed.")
+    return time.perf_counter() - started, peak
+
+
+def _is_ready(http: httpx.Client) -> bool:
+    try:
+        return http.get("/readyz").is_success
+    except httpx.TransportError:
+        return False

@@ -1,0 +1,19 @@
+import pytest
+from hypothesis import settings
+
+from earscape import Engine
+from tests.support.server import running_server
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def engine():
+    return Engine()
+
+
+@pytest.fixture(scope="session")
+def server():
+    with running_server() as running:
+        yield running

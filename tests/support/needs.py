@@ -1,0 +1,25 @@
+"""Things from outside the project, whose absence skips a test, except in CI."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def program(name):
+    return shutil.which(name) or _missing(f"{name} is not installed")
+
+
+def shared_file(name):
+    """Return a file of the folder that holds the corpus and YAMNet."""
+    path = Path(os.environ.get("EARSCAPE_TEST_DATA", ROOT.parent / "shared"), name)
+    return path if path.exists() else _missing(f"{name} is not in EARSCAPE_TEST_DATA")
+
+
+def _missing(reason):
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)

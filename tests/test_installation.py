@@ -1,0 +1,66 @@
+"""Installed outside the checkout, without TensorFlow, it classifies a file with no network."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.needs import ROOT, program
+
+WITHOUT_NETWORK = """
+import importlib.util, sys
+
+def refuse(event, arguments):
+    if event.startswith("socket."):
+        raise SystemExit(f"{event} was called")
+
+sys.addaudithook(refuse)
+assert importlib.util.find_spec("tensorflow") is None
+from earscape.cli.main import main
+main()
+"""
+
+
+def _run(*command, cwd, check=True):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    arguments = list(map(str, command))
+    return subprocess.run(
+        arguments, cwd=cwd, env=environment, check=check, capture_output=True, text=True
+    )
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """A git repository of the working tree's files."""
+    copy, git = tmp_path_factory.mktemp("repository"), program("git")
+    for name in ("pyproject.toml", "README.md", ".gitignore"):
+        shutil.copy(ROOT / name, copy)
+    for name in ("service", "training", "models"):
+        shutil.copytree(ROOT / name, copy / name)
+    author = ("-c", "user.name=test", "-c", "user.email=test@example.org")
+    for step in (["init"], ["add", "."], [*author, "commit", "--no-gpg-sign", "--message", "copy"]):
+        _run(git, *step, cwd=copy)
+    return copy
+
+
+@pytest.mark.parametrize("form", ["wheel", "git"])
+def test_it_works_outside_the_checkout(repository, tmp_path, form):
+    pip = (sys.executable, "-m", "pip")
+    source = f"git+{repository.as_uri()}"
+    if form == "wheel":
+        _run(*pip, "wheel", "--no-deps", repository, cwd=tmp_path)
+        (source,) = tmp_path.glob("*.whl")
+    _run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=tmp_path)
+    python = tmp_path / "venv/bin/python"
+    install = ("install", "--no-compile", "--constraint", ROOT / "constraints.txt", source)
+    _run(*pip, "--python", python, *install, cwd=tmp_path)
+
+    wind = ROOT / "samples/wind.wav"
+    done = _run(python, "-c", WITHOUT_NETWORK, "scene", wind, "--format", "json", cwd=tmp_path)
+    assert json.loads(done.stdout)["label"] == "wind_turbulence"
+    done = _run(python.with_name("earscape"), "train", "scene", cwd=tmp_path, check=False)
+    assert done.returncode == 1
+    assert "[train]" in done.stderr
