@@ -1,0 +1,71 @@
+"""The registry as callers see it."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field, JsonValue
+
+from earscape.features.kinds import NamedFeatures
+from earscape.models.manifest import Licence
+from earscape.models.model import Model
+from earscape.models.registry import Entry, Registry
+
+
+class ModelInfo(BaseModel):
+    """One version of one model. A damaged model has its name, version and `error` only."""
+
+    name: str
+    version: str
+    bundled: bool
+    status: Literal["ready", "damaged"]
+    error: str | None = None
+    default: bool = Field(default=False, description="Whether the name alone means this version.")
+    task: str | None = None
+    description: str | None = None
+    labels: list[str] = []
+    features: str | None = Field(default=None, description="The kind that the model takes.")
+    columns: list[str] = Field(default=[], description="What a file of features must have.")
+    subtracts_participant_mean: bool = False
+    window_s: float | None = None
+    hop_s: float | None = None
+    sha256: str | None = None
+    licence: Licence | None = None
+    metrics: dict[str, JsonValue] = {}
+
+
+class Catalogue(BaseModel):
+    """Every model that the registry found."""
+
+    models: list[ModelInfo]
+
+
+def catalogue(registry: Registry) -> Catalogue:
+    """Load and describe every model."""
+    return Catalogue(models=[_describe(registry, entry) for entry in registry.entries])
+
+
+def _describe(registry: Registry, entry: Entry) -> ModelInfo:
+    name, version, model = entry.name, entry.version, entry.loaded
+    if not isinstance(model, Model):
+        return ModelInfo(
+            name=name, version=version, bundled=entry.bundled, status="damaged", error=model
+        )
+    manifest, features = model.manifest, model.manifest.features
+    first = next(e for e in registry.entries if e.name == name and isinstance(e.loaded, Model))
+    return ModelInfo(
+        name=name,
+        version=version,
+        bundled=entry.bundled,
+        status="ready",
+        default=entry is first,
+        task=manifest.task,
+        description=manifest.description,
+        labels=manifest.label_names,
+        features=features.kind,
+        columns=list(features.columns) if isinstance(features, NamedFeatures) else [],
+        subtracts_participant_mean=manifest.subtracts_participant_mean,
+        window_s=manifest.window_s,
+        hop_s=manifest.hop_s,
+        sha256=manifest.sha256,
+        licence=manifest.licence,
+        metrics=manifest.metrics,
+    )

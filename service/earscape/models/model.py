@@ -1,0 +1,74 @@
+"""One loaded and checked model."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from pydantic import ValidationError
+
+from earscape.arrays import Floats
+from earscape.errors import ModelDamagedError, describe
+from earscape.models.manifest import Manifest
+
+MODEL_FILE = "model.onnx"
+MANIFEST_FILE = "manifest.json"
+CARD_FILE = "README.md"
+
+
+class Model:
+    """Turns a run of frames into one row of scores for each window. Threads may share it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.name, self.version = folder.parent.name, folder.name
+        try:
+            self.manifest = Manifest.model_validate_json((folder / MANIFEST_FILE).read_bytes())
+            weights = (folder / MODEL_FILE).read_bytes()
+        except OSError as error:
+            name = Path(error.filename or "a file").name
+            raise self._damaged(f"{name} cannot be read ({error.strerror})") from error
+        except ValidationError as error:
+            raise self._damaged(
+                f"{MANIFEST_FILE} is not valid ({describe(error.errors())})"
+            ) from error
+        if hashlib.sha256(weights).hexdigest() != self.manifest.sha256:
+            raise self._damaged(f"{MODEL_FILE} does not match the checksum in its manifest")
+        try:
+            self._session = open_session(weights)
+            shapes = {item.name: item.shape for item in self._session.get_inputs()}
+            self._history_shape = shapes.get("history")
+            fits = self._fits_manifest()
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise self._damaged(f"{MODEL_FILE} does not run on the manifest's features") from error
+        if not fits:
+            raise self._damaged(f"{MODEL_FILE} does not score the manifest's windows and labels")
+
+    def run(self, frames: Floats, history: Floats | None = None) -> tuple[Floats, Floats | None]:
+        """Return (windows, labels) and the history for the next run. A stream starts with None."""
+        if self._history_shape is None:
+            return self._session.run(["scores"], {"frames": frames})[0], None
+        if history is None:
+            history = np.zeros(self._history_shape, np.float32)
+        scores, next_history = self._session.run(
+            ["scores", "next_history"], {"frames": frames, "history": history}
+        )
+        return scores, next_history
+
+    def _fits_manifest(self) -> bool:
+        manifest = self.manifest
+        shape = (manifest.window_frames + 2 * manifest.hop_frames, manifest.features.width)
+        frames = np.random.default_rng(0).standard_normal(shape, np.float32)
+        scores, _ = self.run(frames, self.run(frames)[1])
+        in_range = bool(np.all((scores > -1e-4) & (scores < 1 + 1e-4)))
+        return scores.shape == (3, len(manifest.labels)) and in_range
+
+    def _damaged(self, cause: str) -> ModelDamagedError:
+        return ModelDamagedError(f"The model {self.name}:{self.version} is damaged: {cause}.")
+
+
+def open_session(weights: bytes) -> onnxruntime.InferenceSession:
+    """Open a session on one thread: requests supply the parallelism, and idle threads spin."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4  # its errors reach us as exceptions
+    return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
