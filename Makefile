@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: serve test lint format bench
+.PHONY: serve test lint format proto
 
 serve: $(VENV)/.service
 	$(BIN)/earscape serve
@@ -20,8 +20,9 @@ format: $(VENV)/.dev
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
 
-bench: $(VENV)/.dev
-	$(BIN)/python -m benchmarks.request_cost $(YAMNET)
+proto: $(VENV)/.dev
+	$(BIN)/python -m grpc_tools.protoc -Iproto --python_out=service --pyi_out=service \
+		earscape/v1/earscape.proto
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

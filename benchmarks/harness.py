@@ -1,5 +1,6 @@
 """Starting servers and commands, and watching what they cost."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -23,6 +24,7 @@ class Server:
     http: httpx.Client
     process: psutil.Process
     ready_s: float
+    grpc_address: str
 
     def cpu_s(self) -> float:
         """Return the processor time of all of its threads so far."""
@@ -32,17 +34,23 @@ class Server:
 @contextmanager
 def serving(command: Sequence[str]) -> Iterator[Server]:
     """Run a command that takes `--port` and answers `/readyz`."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    with (
+        socket.create_server(("127.0.0.1", 0)) as one,
+        socket.create_server(("127.0.0.1", 0)) as two,
+    ):
+        port, grpc_port = one.getsockname()[1], two.getsockname()[1]
+    environment = os.environ | {"EARSCAPE_GRPC_PORT": str(grpc_port)}
     with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600, trust_env=False) as http:
         started = time.perf_counter()
-        process = psutil.Popen([*command, "--port", str(port)], stderr=subprocess.DEVNULL)
+        process = psutil.Popen(
+            [*command, "--port", str(port)], stderr=subprocess.DEVNULL, env=environment
+        )
         try:
             while not _is_ready(http):
                 if process.poll() is not None:
                     raise RuntimeError(f"{' '.join(command)} did not start.")
                 time.sleep(0.01)
-            yield Server(http, process, time.perf_counter() - started)
+            yield Server(http, process, time.perf_counter() - started, f"127.0.0.1:{grpc_port}")
         finally:
             process.terminate()
             process.wait()

@@ -1,44 +1,61 @@
-"""Server CPU for a 10 s WAV over HTTP, as a ratio to the peer in the same run."""
+"""Server CPU for a 10 s WAV over HTTP and gRPC, as a ratio to the peer in the same run."""
 
 import io
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 import soundfile
 import typer
 
 from benchmarks.harness import EARSCAPE, SAMPLES, Server, peak_mb, serving
+from earscape import Client
 
 
-def main(yamnet: Path, rounds: int = 7) -> None:
-    """Take turns between the two servers, so that both meet the same machine."""
+def ten_second_wav() -> bytes:
+    """Return the clip that costs are measured on."""
     music, rate = soundfile.read(SAMPLES / "music.wav")
     clip = io.BytesIO()
     soundfile.write(clip, np.resize(music, 10 * rate), rate, format="WAV")
+    return clip.getvalue()
+
+
+def main(yamnet: Path, rounds: int = 7) -> None:
+    """Take turns between the servers, so that all meet the same machine."""
+    clip = ten_second_wav()
     with (
         serving([sys.executable, "-m", "benchmarks.peer", str(yamnet)]) as peer,
         serving([*EARSCAPE, "serve"]) as ours,
+        Client(ours.grpc_address) as client,
     ):
-        costs = [
-            (_cpu_ms(peer, clip.getvalue(), 40), _cpu_ms(ours, clip.getvalue(), 300))
-            for _ in range(rounds + 1)
-        ][1:]  # the first round warms both up
-        for name, server, column in (("YAMNet on LiteRT", peer, 0), ("Earscape", ours, 1)):
+
+        def post(server: Server) -> None:
+            server.http.post("/v1/scene", content=clip).raise_for_status()
+
+        cases = {
+            "YAMNet on LiteRT": (peer, lambda: post(peer), 40),
+            "Earscape, REST": (ours, lambda: post(ours), 400),
+            "Earscape, gRPC": (ours, lambda: client.scene(clip), 400),
+        }
+        # The first round warms them up.
+        costs = np.array([[_cpu_ms(*case) for case in cases.values()] for _ in range(rounds + 1)])[
+            1:
+        ]
+        for column, (name, (server, *_)) in enumerate(cases.items()):
+            ratios = costs[:, 0] / costs[:, column]
             print(
-                f"{name}: {median(pair[column] for pair in costs):.2f} ms a request, "
+                f"{name}: {np.median(costs[:, column]):.2f} ms a request, "
+                f"{np.median(ratios):.1f} times cheaper ({ratios.min():.1f} to {ratios.max():.1f}), "
                 f"ready in {server.ready_s:.2f} s, {peak_mb(server.process.pid):.0f} MB"
             )
-    ratios = sorted(theirs / mine for theirs, mine in costs)
-    print(f"{median(ratios):.1f} times cheaper ({ratios[0]:.1f} to {ratios[-1]:.1f} by round)")
 
 
-def _cpu_ms(server: Server, body: bytes, requests: int) -> float:
+def _cpu_ms(server: Server, request: Callable[[], object], count: int) -> float:
     before = server.cpu_s()
-    for _ in range(requests):
-        server.http.post("/v1/scene", content=body).raise_for_status()
-    return (server.cpu_s() - before) / requests * 1000
+    for _ in range(count):
+        request()
+    return (server.cpu_s() - before) / count * 1000
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import settings
 
-from earscape import Engine
+from earscape import Client, Engine
 from tests.support.server import running_server
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -17,3 +17,9 @@ def engine():
 def server():
     with running_server() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def client(server):
+    with Client(server.address, timeout_s=120) as connected:
+        yield connected

@@ -22,7 +22,7 @@ SOUND = np.concatenate([sample("music", 9), sample("wind", 9)])
 
 def _listen(model, blocks):
     listener = Listener(model.manifest.features, Options(), Limits())
-    return WindowScorer(model).score(listener.listen(blocks))
+    return WindowScorer(model).score(listener.listen(blocks), lambda: listener.duration_s)
 
 
 def _scores(model, blocks):

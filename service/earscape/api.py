@@ -1,15 +1,15 @@
 """The Python API, whose names are all available as `earscape.<name>`."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Concatenate, ParamSpec, TypeVar
 
-from pydantic import ValidationError
-
 from earscape.audio.source import Audio
-from earscape.choices import Aggregation, Encoding
+from earscape.choices import Aggregation, Encoding, LiveTask, StreamEncoding
 from earscape.engine import Engine
-from earscape.errors import EarscapeError, InvalidOptionError, describe
+from earscape.errors import EarscapeError, validated
+from earscape.live.config import ListenConfig
+from earscape.live.messages import Change, Heartbeat, Message, StreamSummary
 from earscape.options import ChainsawOptions, EgocentricOptions, Options, TimelineOptions
 from earscape.settings import Settings
 from earscape.tasks.chainsaw import ChainsawResult, SawEvent, SawWindow
@@ -22,11 +22,16 @@ __all__ = [
     "Audio",
     "ChainsawOptions",
     "ChainsawResult",
+    "Change",
     "EarscapeError",
     "EgocentricOptions",
     "EgocentricResult",
     "Encoding",
     "Engine",
+    "Heartbeat",
+    "ListenConfig",
+    "LiveTask",
+    "Message",
     "Options",
     "PlaceSegment",
     "SawEvent",
@@ -34,6 +39,8 @@ __all__ = [
     "SceneResult",
     "Settings",
     "Span",
+    "StreamEncoding",
+    "StreamSummary",
     "TimelineOptions",
     "TimelineResult",
     "chainsaw",
@@ -58,11 +65,7 @@ def _with_keywords(
     """Make a function of an engine's method, with the options' fields as typed keywords."""
 
     def call(audio: Audio, /, *args: _P.args, **keywords: _P.kwargs) -> _R:
-        try:
-            options = options_type(*args, **keywords)
-        except ValidationError as error:
-            raise InvalidOptionError(describe(error.errors())) from error
-        return method(_shared_engine(), audio, options)
+        return method(_shared_engine(), audio, validated(partial(options_type, *args), keywords))
 
     call.__name__ = call.__qualname__ = method.__name__
     call.__doc__ = f"{method.__doc__} Keywords: the fields of `{options_type.__name__}`."

@@ -10,6 +10,22 @@ class Encoding(StrEnum):
     PCM_F32LE = "pcm_f32le"
 
 
+class StreamEncoding(StrEnum):
+    """How a live stream's audio is stored."""
+
+    PCM_S16LE = "pcm_s16le"
+    PCM_F32LE = "pcm_f32le"
+    OPUS = "opus"
+
+
+class LiveTask(StrEnum):
+    """What a live stream is listened to for."""
+
+    SCENE = "scene"
+    CHAINSAW = "chainsaw"
+    EGOCENTRIC = "egocentric"
+
+
 class Aggregation(StrEnum):
     """How a timeline's label follows from the scores of recent windows."""
 

@@ -2,17 +2,21 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import wraps
 from os import PathLike
 from typing import ParamSpec, Protocol, TypeVar, cast
 
 from earscape.audio.limits import Limits
 from earscape.audio.source import Audio, read_blocks
+from earscape.cancellation import until_cancelled
 from earscape.errors import naming
 from earscape.features.frames import TimedFrames
 from earscape.features.kinds import AudioFeatures, NamedFeatures
 from earscape.features.segments import Segmenter
 from earscape.listener import Listener
+from earscape.live.config import ListenConfig
+from earscape.live.session import Session
 from earscape.models.catalogue import Catalogue, catalogue
 from earscape.models.model import Model
 from earscape.models.registry import Registry
@@ -20,8 +24,8 @@ from earscape.models.windows import Scored, WindowScorer
 from earscape.options import ChainsawOptions, EgocentricOptions, Options, TimelineOptions
 from earscape.settings import Settings
 from earscape.tasks.chainsaw import ChainsawResult, ChainsawTask
-from earscape.tasks.egocentric import EgocentricResult, EgocentricTask
-from earscape.tasks.results import Heard, ModelId, Result, Shared, Usage, clock_time
+from earscape.tasks.egocentric import EgocentricResult, PlaceTracker
+from earscape.tasks.results import Heard, Result
 from earscape.tasks.scene import SceneResult, SceneTask
 from earscape.tasks.timeline import TimelineResult, TimelineTask
 from earscape.wearable import WearableReader, mean_frame
@@ -87,14 +91,20 @@ class Engine:
         """Tell where a wearer was, from audio or from features."""
         model = self.registry.get("egocentric", options.model)
         features, size = model.manifest.features, model.manifest.window_frames
-        task = EgocentricTask(model, self.registry.foreground_detector(features, size), options)
+        tracker = PlaceTracker(model, self.registry.foreground_detector(features, size), options)
         reader = self._wearable(options)
-        for segment in Segmenter(size, features.frame_s, options.max_gap_s).cut(
-            reader.read(source)
-        ):
-            task.push(segment)
-        silent = all(segment.silent for segment in task.segments)
-        return task.finish(Heard(_shared(model, options, reader, silent=silent)))
+        frames = until_cancelled(reader.read(source))
+        segments = list(
+            map(tracker.push, Segmenter(size, features.frame_s, options.max_gap_s).cut(frames))
+        )
+        heard = Heard.of(model, options.start_time, reader, silent=all(s.silent for s in segments))
+        summary = tracker.finish(reader.duration_s)
+        heard.add_clock_times(segments)
+        return EgocentricResult(summary=summary, segments=segments, **heard.shared)
+
+    def listen(self, config: ListenConfig) -> Session:
+        """Begin a live stream."""
+        return Session(self.registry, config)
 
     def features(
         self, source: Audio, options: EgocentricOptions = EgocentricOptions()
@@ -125,26 +135,10 @@ class Engine:
         self, task: _WindowTask[_R_co], model: Model, audio: Audio, options: Options
     ) -> _R_co:
         listener = Listener(cast("AudioFeatures", model.manifest.features), options, self._limits)
-        frames = listener.listen(read_blocks(audio, options, self._limits))
+        frames = listener.listen(until_cancelled(read_blocks(audio, options, self._limits)))
         silent = True
-        for windows in WindowScorer(model).score(frames):
+        for windows in WindowScorer(model).score(frames, lambda: listener.duration_s):
             silent = silent and bool(windows.silent.all())
             task.push(windows)
-        return task.finish(
-            Heard(_shared(model, options, listener, silent=silent), listener.level_dbfs)
-        )
-
-
-def _shared(
-    model: Model, options: Options, source: Listener | WearableReader, *, silent: bool
-) -> Shared:
-    duration_s = round(source.duration_s, 3)
-    return Shared(
-        duration_s=duration_s,
-        silent=silent,
-        clipped=source.clipped,
-        start_time=options.start_time,
-        end_time=clock_time(options.start_time, duration_s),
-        model=ModelId(name=model.name, version=model.version),
-        usage=Usage(cpu_s=0),
-    )
+        heard = Heard.of(model, options.start_time, listener, silent=silent)
+        return task.finish(replace(heard, level_dbfs=listener.level_dbfs))

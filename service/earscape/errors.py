@@ -1,8 +1,10 @@
 """What can go wrong for a caller. Each message names the cause and, if there is one, the cure."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
+
+_T = TypeVar("_T")
 
 
 class EarscapeError(Exception):
@@ -65,6 +67,30 @@ class ModelDamagedError(EarscapeError):
     code = "model_damaged"
 
 
+class ProtocolError(EarscapeError):
+    """A live stream's messages came in the wrong order or form."""
+
+    code = "protocol_error"
+
+
+class IdleTimeoutError(EarscapeError):
+    """A client neither sent nor read for too long."""
+
+    code = "idle_timeout"
+
+
+class OverloadedError(EarscapeError):
+    """The service is full. The same request may succeed later, or on another replica."""
+
+    code = "overloaded"
+
+
+class UnreachableError(EarscapeError):
+    """A client got no answer from the server."""
+
+    code = "unreachable"
+
+
 @contextmanager
 def naming(source: object) -> Iterator[None]:
     """Say which of several files an error is about."""
@@ -73,6 +99,16 @@ def naming(source: object) -> Iterator[None]:
     except EarscapeError as error:
         error.args = (f"{source}: {error}",)
         raise
+
+
+def validated(build: Callable[..., _T], fields: Mapping[str, Any]) -> _T:
+    """Build settings or options, and raise our own error if pydantic refuses them."""
+    from pydantic import ValidationError  # noqa: PLC0415 (`--help` imports this module)
+
+    try:
+        return build(**fields)
+    except ValidationError as error:
+        raise InvalidOptionError(describe(error.errors())) from error
 
 
 def describe(findings: Iterable[Mapping[str, Any]]) -> str:

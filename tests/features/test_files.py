@@ -130,7 +130,10 @@ def test_changes_are_counted_at_the_stated_step(ward):
     body = table((0, 60, 1), (60, 5, 1), (65, 55, -1), (120, 60, -1), (180, 60, 1))
     summary = ward.result("egocentric", body, model="ward")["summary"]
     assert (summary["step_s"], summary["change_rate"], summary["changes_per_hour"]) == (60, 0.5, 30)
-    assert summary["transitions"] == {"bedside": {"desk": 1}, "desk": {"bedside": 1}}
+    assert summary["transitions"] == [
+        {"from_label": "bedside", "to_label": "desk", "count": 1},
+        {"from_label": "desk", "to_label": "bedside", "count": 1},
+    ]
     fine = ward.result("egocentric", body, model="ward", step_s=5)["summary"]
     assert fine["change_rate"] == pytest.approx(2 / 48, abs=1e-6)
 

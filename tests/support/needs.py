@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from ctypes.util import find_library
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,10 @@ ROOT = Path(__file__).parents[2]
 
 def program(name):
     return shutil.which(name) or _missing(f"{name} is not installed")
+
+
+def library(name):
+    return find_library(name) or _missing(f"the {name} library is not installed")
 
 
 def shared_file(name):

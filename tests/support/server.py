@@ -33,6 +33,7 @@ class Server:
     http: httpx.Client
     process: subprocess.Popen
     log: Path
+    address: str
 
     def post(self, task, body, **options):
         return self.http.post(f"/v1/{task}", content=body, params=options)
@@ -47,15 +48,15 @@ class Server:
 def running_server(*arguments, **variables):
     with tempfile.NamedTemporaryFile() as log:
         process = subprocess.Popen(
-            [*COMMAND, "serve", "--port", "0", *map(str, arguments)],
+            [*COMMAND, "serve", "--port", "0", "--grpc-port", "0", *map(str, arguments)],
             stdout=log,
             stderr=log,
             env=os.environ | variables,
         )
         try:
-            url = _wait_for_url(process, Path(log.name))
+            url, address = _wait_for_url(process, Path(log.name))
             with httpx.Client(base_url=url, timeout=120, trust_env=False) as http:
-                yield Server(http, process, Path(log.name))
+                yield Server(http, process, Path(log.name), address)
         finally:
             process.terminate()
             process.wait(30)
@@ -64,8 +65,8 @@ def running_server(*arguments, **variables):
 def _wait_for_url(process, log):
     deadline = time.monotonic() + 60
     while process.poll() is None and time.monotonic() < deadline:
-        if found := re.search(r"(http://\S+)/docs", log.read_text()):
-            return found[1]
+        if found := re.search(r"(http://\S+)/docs, and gRPC at (\S+)\n", log.read_text()):
+            return found.groups()
         time.sleep(0.02)
     raise RuntimeError(f"The server did not start:\n{log.read_text()}")
 

@@ -20,7 +20,7 @@ def test_a_single_5_s_clip(server):
 def test_an_hour_in_one_place(engine):
     summary = engine.egocentric(sample("car", 3600), EgocentricOptions(sample_rate=RATE)).summary
     assert summary.seconds_by_label == pytest.approx({"transit": 3600}, abs=0.1)
-    assert (summary.steps, summary.change_rate, summary.transitions) == (60, 0, {})
+    assert (summary.steps, summary.change_rate, summary.transitions) == (60, 0, [])
 
 
 def test_the_wearers_voice_is_noticed_and_does_not_hide_the_place(server):

@@ -1,8 +1,9 @@
 """Everything that is not plain samples behind a sound header, through FFmpeg."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, groupby
-from typing import BinaryIO
+from types import SimpleNamespace
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -29,24 +30,34 @@ _MIN_GAP_S = 0.25
 
 def read_compressed(file: BinaryIO, limits: Limits) -> Iterator[Block]:
     """Yield the first audio track, at the rate and channel count that it starts with."""
-    with _open(file) as container:
+    is_mp4 = file.read(8)[4:] == b"ftyp"
+    file.seek(0)
+    return _read(_open(Anonymous(file), is_mp4=is_mp4), limits, BLOCK_SAMPLES // 4)
+
+
+def read_pipe(read: Callable[[int], bytes], limits: Limits) -> Iterator[Block]:
+    """Yield audio that is still being recorded, with little delay."""
+    return _read(_open(SimpleNamespace(read=read), probesize="4096"), limits, 2048)
+
+
+def _read(container: InputContainer, limits: Limits, block_samples: int) -> Iterator[Block]:
+    with container:
         try:
-            yield from _to_blocks(_frames(container), limits)
+            yield from _to_blocks(_frames(container), limits, block_samples)
         except (av.FFmpegError, OSError, ValueError) as error:
             raise DamagedAudioError(
                 "The file is damaged and cannot be decoded to its end; export it again."
             ) from error
 
 
-def _open(file: BinaryIO) -> InputContainer:
-    start = file.read(12)
-    file.seek(0)
+def _open(file: Any, *, is_mp4: bool = False, **more: str) -> InputContainer:
     try:
-        container = av.open(
-            Anonymous(file), "r", container_options=_CONTAINER_OPTIONS, metadata_errors="ignore"
+        options = _CONTAINER_OPTIONS | more
+        container: InputContainer = av.open(
+            file, "r", container_options=options, metadata_errors="ignore"
         )
     except (av.FFmpegError, OSError, ValueError) as error:
-        if start[4:8] == b"ftyp":
+        if is_mp4:
             raise DamagedAudioError(
                 "This M4A or MP4 file has no index, so it was cut off before it was finished; "
                 "send the whole file."
@@ -99,13 +110,15 @@ def _silence(seconds: float, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
         yield frame
 
 
-def _to_blocks(frames: Iterator[av.AudioFrame], limits: Limits) -> Iterator[Block]:
+def _to_blocks(
+    frames: Iterator[av.AudioFrame], limits: Limits, block_samples: int
+) -> Iterator[Block]:
     first = next(frames)
     layout, rate_hz, channels = first.layout, first.rate, first.layout.nb_channels
     limits.check(rate_hz, channels, first.samples)
     # A resampler takes one kind of frame, and joined files change kind midway.
     for _, run in groupby(chain([first], frames), lambda f: (f.format.name, f.layout.name, f.rate)):
-        resampler = av.AudioResampler("flt", layout, rate_hz, BLOCK_SAMPLES // 4 // channels)
+        resampler = av.AudioResampler("flt", layout, rate_hz, block_samples // channels)
         for frame in chain(run, [None]):
             for whole in resampler.resample(frame):
                 yield Block(np.asarray(whole.to_ndarray(), "f4").reshape(-1, channels), rate_hz)

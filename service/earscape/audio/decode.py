@@ -11,7 +11,7 @@ from earscape.audio.anonymous import Anonymous
 from earscape.audio.blocks import BLOCK_SAMPLES, Block
 from earscape.audio.limits import Limits
 from earscape.audio.pcm import PcmDecoder, PcmFormat
-from earscape.errors import EmptyAudioError, InvalidOptionError
+from earscape.errors import EmptyAudioError
 
 # libsndfile is the quickest on plain samples, but misreads some compressed files without an error.
 _PLAIN_FORMATS = {"WAV", "WAVEX", "RF64", "W64", "CAF", "AIFF", "AU", "NIST"}
@@ -20,15 +20,10 @@ _PLAIN_SUBTYPES = ("PCM_", "FLOAT", "DOUBLE", "ULAW", "ALAW")
 
 def decode(file: BinaryIO, limits: Limits, pcm: PcmFormat | None = None) -> Iterator[Block]:
     """Yield the audio in a seekable file, whose format is told by content and never by name."""
-    start = file.read(4)
-    if not start:
+    if not file.read(1):
         raise EmptyAudioError("There is no audio: the file or request body is empty.")
     file.seek(0)
     if pcm:
-        if start in {b"RIFF", b"RF64", b"OggS", b"fLaC"}:
-            raise InvalidOptionError(
-                "This file has a header; leave out encoding, sample_rate and channels."
-            )
         yield from map(PcmDecoder(pcm).push, iter(partial(file.read, BLOCK_SAMPLES * 2), b""))
     elif sound := _open_plain(file):
         with sound:

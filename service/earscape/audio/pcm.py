@@ -6,6 +6,7 @@ import numpy as np
 
 from earscape.audio.blocks import Block
 from earscape.choices import Encoding
+from earscape.errors import InvalidOptionError
 
 _TYPE_AND_SCALE = {Encoding.PCM_S16LE: ("<i2", 2**-15), Encoding.PCM_F32LE: ("<f4", 1.0)}
 
@@ -18,19 +19,34 @@ class PcmFormat:
     rate_hz: int
     channels: int
 
+    @property
+    def bytes_per_sample(self) -> int:
+        """The size of one sample of every channel."""
+        return np.dtype(_TYPE_AND_SCALE[self.encoding][0]).itemsize * self.channels
+
 
 class PcmDecoder:
     """Turns chunks of interleaved samples into blocks."""
 
     def __init__(self, form: PcmFormat) -> None:
         self._form = form
-        self._rest = b""
+        self._rest, self._started = b"", False
+
+    def seconds_in(self, size_bytes: int) -> float:
+        """Return how long a number of bytes plays for."""
+        return size_bytes / self._form.bytes_per_sample / self._form.rate_hz
 
     def push(self, chunk: bytes) -> Block:
         """Return the samples that are now complete in every channel."""
         dtype, scale = _TYPE_AND_SCALE[self._form.encoding]
         data = self._rest + chunk
-        whole = len(data) - len(data) % (np.dtype(dtype).itemsize * self._form.channels)
+        if not self._started and data.startswith((b"RIFF", b"RF64", b"OggS", b"fLaC")):
+            raise InvalidOptionError(
+                "This audio has a header, but encoding says that it has none. Post a file without "
+                "encoding, sample_rate and channels; in a stream, send its samples alone."
+            )
+        self._started = self._started or bool(data)
+        whole = len(data) - len(data) % self._form.bytes_per_sample
         self._rest = data[whole:]
         with np.errstate(invalid="ignore"):  # NaN is refused further on, by name
             samples = np.frombuffer(data[:whole], dtype) * np.float32(scale)

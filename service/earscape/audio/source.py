@@ -29,16 +29,21 @@ def read_blocks(audio: Audio, options: Options, limits: Limits) -> Iterator[Bloc
     if isinstance(audio, np.ndarray):
         yield from _array_blocks(audio, options.sample_rate, limits)
         return
-    pcm = None
+    pcm = pcm_format(options, limits)
+    with opened(audio) as file:
+        yield from decode(file, limits, pcm)
+
+
+def pcm_format(options: Options, limits: Limits) -> PcmFormat | None:
+    """Return how to read headerless samples, if the options say that they are."""
     if options.encoding and options.sample_rate:
-        pcm = PcmFormat(options.encoding, options.sample_rate, options.channels or 1)
-        limits.check(pcm.rate_hz, pcm.channels, 0)
-    elif options.sample_rate or options.channels:
+        limits.check(options.sample_rate, options.channels or 1, 0)
+        return PcmFormat(options.encoding, options.sample_rate, options.channels or 1)
+    if options.sample_rate or options.channels:
         raise InvalidOptionError(
             "sample_rate and channels describe headerless samples, and need encoding with them."
         )
-    with opened(audio) as file:
-        yield from decode(file, limits, pcm)
+    return None
 
 
 @contextmanager

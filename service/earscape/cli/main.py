@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from earscape.cli import analyse, models, train, wearables
+from earscape.cli import analyse, listen, models, train, wearables
 from earscape.cli.flags import ModelsFolder
 from earscape.cli.shared import complain, given
 from earscape.errors import EarscapeError
@@ -18,6 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they can print local variables, which hold audio
 )
 app.add_typer(analyse.app)
+app.add_typer(listen.app)
 app.add_typer(wearables.app)
 app.add_typer(models.app, name="models")
 app.add_typer(train.app, name="train")
@@ -27,19 +28,21 @@ app.add_typer(train.app, name="train")
 def serve(
     host: Annotated[str | None, typer.Option(show_default="127.0.0.1")] = None,
     port: Annotated[int | None, typer.Option(show_default="8000")] = None,
+    grpc_port: Annotated[int | None, typer.Option(show_default="50051")] = None,
     models: ModelsFolder = None,
 ) -> None:
     """Run the service."""
     from earscape import server
     from earscape.settings import Settings
 
-    server.serve(given(Settings, host=host, port=port, models=models))
+    server.serve(given(Settings, host=host, port=port, grpc_port=grpc_port, models=models))
 
 
 def main() -> None:
     """Run the command line, with one line for each fault that the user can mend."""
     # Our matrices are small: more BLAS threads would only spin. This must precede NumPy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its faults reach us as exceptions
     try:
         status = app(prog_name="earscape", standalone_mode=False)
     except typer.TyperException as error:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
 import typer
 
-from earscape.errors import InvalidOptionError, describe
+from earscape.errors import validated
 
 if TYPE_CHECKING:
     from earscape.engine import Engine
@@ -17,12 +17,7 @@ _T = TypeVar("_T")
 
 def given(build: Callable[..., _T], /, **flags: object) -> _T:
     """Build settings or options from the flags that were given; the others keep their defaults."""
-    from pydantic import ValidationError
-
-    try:
-        return build(**{name: value for name, value in flags.items() if value is not None})
-    except ValidationError as error:
-        raise InvalidOptionError(describe(error.errors())) from error
+    return validated(build, {name: value for name, value in flags.items() if value is not None})
 
 
 def open_engine(models: Path | None) -> "Engine":

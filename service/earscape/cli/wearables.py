@@ -88,7 +88,6 @@ def change_rates(
 ) -> None:
     """Compare how often groups of participants change place."""
     from earscape.api import EgocentricOptions
-    from earscape.tasks.egocentric import labels_by_step
     from earscape.tasks.groups import Shift, compare_groups
 
     engine = open_engine(models)
@@ -102,9 +101,7 @@ def change_rates(
                 result = engine.egocentric(
                     path, options.model_copy(update={"participant_mean": mean})
                 )
-            shifts.append(
-                Shift.of(participant, group, labels_by_step(result.segments, options.step_s))
-            )
+            shifts.append(Shift.of(participant, group, result.segments, options.step_s))
     comparison = compare_groups(shifts, options.step_s)
     if output_format == "json":
         typer.echo(comparison.model_dump_json())

@@ -1,6 +1,6 @@
 """A stream of frames to a stream of scored windows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,31 +21,38 @@ class Scored:
 
     scores: Floats  # (windows, labels)
     silent: NDArray[np.bool_]  # (windows,)
+    starts_s: list[float]
+    ends_s: list[float]
+
+    def times(self) -> Iterator[tuple[float, float, bool]]:
+        """Yield each window's start, its end, and whether it is digital silence."""
+        return zip(self.starts_s, self.ends_s, self.silent.tolist(), strict=True)
 
 
 class WindowScorer:
     """Holds frames until they fill windows, and carries the model's history between runs."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, offset_s: float = 0) -> None:
         self._model = model
         self._size, self._hop = model.manifest.window_frames, model.manifest.hop_frames
         self._frames = np.empty((0, model.manifest.features.width), np.float32)
         self._silent = np.empty(0, np.bool_)
         self._history: Floats | None = None
-        self._started = False
+        self._offset_s = offset_s
+        self._done = 0
 
     @property
     def ready(self) -> int:
         """How many whole windows are waiting."""
         return max(0, (len(self._frames) - self._size) // self._hop + 1)
 
-    def score(self, stream: Iterable[Frames]) -> Iterator[Scored]:
-        """Yield the windows of a stream that ends."""
+    def score(self, stream: Iterable[Frames], duration_s: Callable[[], float]) -> Iterator[Scored]:
+        """Yield the windows of a stream that ends, and whose length is known by then."""
         for frames in stream:
             self.add(frames)
             if self.ready >= _FILE_BATCH_WINDOWS:
                 yield self.take()
-        yield self.finish()
+        yield self.finish(duration_s())
 
     def add(self, frames: Frames) -> None:
         """Append frames."""
@@ -58,25 +65,34 @@ class WindowScorer:
         count = self.ready
         if not count:
             labels = len(self._model.manifest.labels)
-            return Scored(np.empty((0, labels), np.float32), np.empty(0, np.bool_))
+            return Scored(np.empty((0, labels), np.float32), np.empty(0, np.bool_), [], [])
         end = self._covered_by(count)
         scores, self._history = self._model.run(self._frames[:end], self._history)
         silent = sliding_window_view(self._silent[:end], self._size)[:: self._hop].all(axis=1)
         used = count * self._hop
-        self._frames, self._silent, self._started = self._frames[used:], self._silent[used:], True
-        return Scored(scores, np.asarray(silent))
+        self._frames, self._silent = self._frames[used:], self._silent[used:]
+        first, self._done = self._done, self._done + count
+        hop_s, window_s = self._model.manifest.hop_s, self._model.manifest.window_s
+        starts_s = [round(self._offset_s + n * hop_s, 3) for n in range(first, self._done)]
+        return Scored(
+            scores, np.asarray(silent), starts_s, [round(s + window_s, 3) for s in starts_s]
+        )
 
-    def finish(self) -> Scored:
+    def finish(self, duration_s: float) -> Scored:
         """Score what is left, with one padded window if there is enough to be worth it."""
         count = self.ready
         uncovered = len(self._frames) - self._covered_by(count)
-        if uncovered >= self._hop / 4 or not (count or self._started):
+        if uncovered >= self._hop / 4 or not (count or self._done):
             length = self._covered_by(count + 1)
             self._frames, self._silent = (
                 mirrored(self._frames, length),
                 mirrored(self._silent, length),
             )
-        return self.take()
+        scored = self.take()
+        scored.ends_s[-1:] = [
+            min(s, round(self._offset_s + duration_s, 3)) for s in scored.ends_s[-1:]
+        ]
+        return scored
 
     def _covered_by(self, windows: int) -> int:
         return (windows - 1) * self._hop + self._size

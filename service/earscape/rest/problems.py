@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Self
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -23,6 +24,11 @@ STATUS_OF: dict[type[errors.EarscapeError], HTTPStatus] = {
     errors.InvalidTableError: HTTPStatus.UNPROCESSABLE_ENTITY,
     errors.FeatureMismatchError: HTTPStatus.UNPROCESSABLE_ENTITY,
 }
+_STREAM_STATUS_OF = STATUS_OF | {
+    errors.ProtocolError: HTTPStatus.BAD_REQUEST,
+    errors.IdleTimeoutError: HTTPStatus.REQUEST_TIMEOUT,
+    errors.OverloadedError: HTTPStatus.SERVICE_UNAVAILABLE,
+}
 
 
 class Problem(BaseModel):
@@ -33,6 +39,12 @@ class Problem(BaseModel):
     status: int
     code: str = Field(description="Stable, for programs.")
     detail: str = Field(description="The cause and the cure, for people.")
+
+    @classmethod
+    def of(cls, error: errors.EarscapeError) -> Self:
+        """Describe one of our errors."""
+        status = next(s for kind, s in _STREAM_STATUS_OF.items() if isinstance(error, kind))
+        return cls(title=status.phrase, status=status, code=error.code, detail=str(error))
 
 
 def problem(
@@ -48,7 +60,7 @@ def answer_with_problems(app: FastAPI) -> None:
 
     @app.exception_handler(errors.EarscapeError)
     async def refused(_: Request, error: errors.EarscapeError) -> Response:
-        return problem(STATUS_OF[type(error)], error.code, str(error))
+        return problem(Problem.of(error).status, error.code, str(error))
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> Response:

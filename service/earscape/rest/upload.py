@@ -1,13 +1,15 @@
 """A request's body as a seekable file that is gone when the request ends."""
 
-from collections.abc import AsyncGenerator, AsyncIterator
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from tempfile import SpooledTemporaryFile
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
 from fastapi import Request
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import ClientDisconnect
 
 from earscape.errors import InvalidOptionError, LimitExceededError
 
@@ -32,6 +34,19 @@ async def uploaded(request: Request, max_bytes: int) -> AsyncIterator[BinaryIO]:
             file.write(chunk)
         file.seek(0)
         yield cast("BinaryIO", file)
+
+
+async def while_connected(request: Request, work: Coroutine[Any, Any, str]) -> str:
+    """Wait for the work on an upload, but stop it if its client goes away."""
+    task = asyncio.create_task(work)
+    try:
+        while not (await asyncio.wait([task], timeout=0.25))[0]:
+            if await request.is_disconnected():
+                raise ClientDisconnect
+        return task.result()
+    finally:
+        if task.cancel():
+            await asyncio.wait([task])
 
 
 @asynccontextmanager

@@ -1,10 +1,10 @@
 """When a chainsaw ran."""
 
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Annotated
 
-import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
 
 from earscape.models.manifest import Manifest
@@ -51,54 +51,92 @@ class ChainsawResult(Result):
 
 
 class ChainsawTask:
-    """Finds where the score is sustained: its mean over a few windows, or over all of a clip."""
+    """Keeps every window and event of a recording."""
 
     def __init__(self, manifest: Manifest, options: ChainsawOptions) -> None:
-        self._hop_s, self._window_s = manifest.hop_s, manifest.window_s
-        self._span = manifest.events.windows
-        self._threshold = options.threshold or manifest.events.threshold
         self._windows: list[SawWindow] = []
+        self._events: list[SawEvent] = []
+        self._tracker = SawTracker(manifest, options, on_event=self._events.append)
 
-    def push(self, windows: Scored) -> None:
+    def push(self, scored: Scored) -> None:
         """Take more windows."""
-        for score, silent in zip(
-            windows.scores[:, 0].tolist(), windows.silent.tolist(), strict=True
-        ):
-            start_s = round(len(self._windows) * self._hop_s, 3)
-            end_s = round(start_s + self._window_s, 3)
-            self._windows.append(
-                SawWindow(start_s, end_s, 0.0 if silent else round(score, 5), silent)
-            )
+        for window in saw_windows(scored):
+            self._tracker.push(window)
+            self._windows.append(window)
 
     def finish(self, heard: Heard) -> ChainsawResult:
         """Return the result."""
-        self._windows[-1].end_s = heard.shared["duration_s"]
-        scores = np.array([window.probability for window in self._windows])
-        spans = sliding_window_view(scores, min(self._span, len(scores)))
-        sustained = spans.mean(axis=1).round(5)
-        events: list[SawEvent] = []
-        for first in np.flatnonzero(sustained >= self._threshold).tolist():
-            # The event reaches only as far as the windows that hear the saw themselves.
-            hearing = first + np.flatnonzero(
-                spans[first] >= min(self._threshold, spans[first].max())
-            )
-            start_s, end_s = self._windows[hearing[0]].start_s, self._windows[hearing[-1]].end_s
-            if not events or start_s - events[-1].end_s > _MERGE_GAP_S:
-                events.append(SawEvent(start_s, end_s, 0.0))
-            events[-1].end_s = max(events[-1].end_s, end_s)
-            events[-1].probability = max(events[-1].probability, float(sustained[first]))
-        ranked = sorted(events, key=lambda e: review_order(e.probability, e.start_s, e.end_s))
+        self._tracker.finish()
+        ranked = sorted(self._events, key=lambda e: review_order(e.probability, e.start_s, e.end_s))
         for rank, event in enumerate(ranked, 1):
             event.rank = rank
-        heard.add_clock_times([*self._windows, *events])
+        heard.add_clock_times([*self._windows, *self._events])
         return ChainsawResult(
-            detected=bool(events),
-            probability=float(sustained.max()),
-            threshold=self._threshold,
-            events=events,
+            detected=bool(self._events),
+            probability=self._tracker.highest,
+            threshold=self._tracker.threshold,
+            events=self._events,
             windows=self._windows,
             **heard.shared,
         )
+
+
+class SawTracker:
+    """Finds where the score is sustained: its mean over a few windows, or over all of a clip."""
+
+    def __init__(
+        self, manifest: Manifest, options: ChainsawOptions, on_event: Callable[[SawEvent], None]
+    ) -> None:
+        self.threshold = options.threshold or manifest.events.threshold
+        self.sustained = self.highest = 0.0
+        self.event: SawEvent | None = None
+        """The event that may still grow. `on_event` gets it once it cannot."""
+        self._on_event = on_event
+        self._recent: deque[SawWindow] = deque(maxlen=manifest.events.windows)
+
+    @property
+    def judging(self) -> bool:
+        """Whether there have been enough windows to apply the rule."""
+        return len(self._recent) == self._recent.maxlen
+
+    def push(self, window: SawWindow) -> None:
+        """Take one more window."""
+        self._recent.append(window)
+        if self.judging:
+            self._judge()
+
+    def finish(self) -> None:
+        """Close the last event."""
+        if not self.judging:
+            self._judge()
+        self._close()
+
+    def _judge(self) -> None:
+        scores = [window.probability for window in self._recent]
+        self.sustained = round(sum(scores) / len(scores), 5)
+        self.highest = max(self.highest, self.sustained)
+        # An event reaches only as far as the windows that hear the saw themselves.
+        hearing = [window for window in self._recent if window.probability >= self.threshold]
+        next_start_s = (hearing[0] if hearing else self._recent[-1]).start_s
+        if self.event and next_start_s - self.event.end_s > _MERGE_GAP_S:
+            self._close()
+        if hearing and self.sustained >= self.threshold:
+            self.event = self.event or SawEvent(next_start_s, 0, 0)
+            self.event.end_s = max(self.event.end_s, hearing[-1].end_s)
+            self.event.probability = max(self.event.probability, self.sustained)
+
+    def _close(self) -> None:
+        if self.event:
+            self._on_event(self.event)
+        self.event = None
+
+
+def saw_windows(scored: Scored) -> Iterator[SawWindow]:
+    """Yield each window's score, which is 0 in digital silence."""
+    for (start_s, end_s, silent), score in zip(
+        scored.times(), scored.scores[:, 0].tolist(), strict=True
+    ):
+        yield SawWindow(start_s, end_s, 0.0 if silent else round(score, 5), silent)
 
 
 def review_order(probability: float, start_s: float, end_s: float) -> tuple[float, float]:

@@ -1,13 +1,10 @@
 """Where the wearer of a badge was, and how often that changed."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Annotated
 
 import numpy as np
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from earscape.arrays import Floats
 from earscape.errors import EmptyAudioError, FeatureMismatchError, InvalidOptionError
@@ -15,8 +12,9 @@ from earscape.features.descriptors import DescriptorSettings
 from earscape.features.frames import TimedFrames, mirrored
 from earscape.models.model import Model
 from earscape.options import EgocentricOptions
-from earscape.tasks.results import ClockTime, Heard, Result
-from earscape.tasks.summary import Labelled, Summary, seconds_by_label, silent_seconds
+from earscape.tasks.results import ClockTime, Result
+from earscape.tasks.steps import StepCounter
+from earscape.tasks.summary import Summary, Tally
 
 # How much of a segment a mask must cover for the wearer to count as speaking in it.
 _SPEAKING_SHARE = 0.25
@@ -37,11 +35,19 @@ class PlaceSegment:
     end_time: ClockTime = None
 
 
+class Transition(BaseModel):
+    """How often one place followed another."""
+
+    from_label: str
+    to_label: str
+    count: int
+
+
 class PlaceSummary(Summary):
     """Totals over a recording. Each step counts as the place in which most of it was spent."""
 
     steps: int = Field(description="How many steps had something to hear.")
-    transitions: dict[str, dict[str, int]] = Field(description="Changes, from a place to another.")
+    transitions: list[Transition] = Field(description="Commonest first.")
     coverage: float = Field(description="The share of `duration_s` whose frames were scored.")
 
 
@@ -54,18 +60,18 @@ class EgocentricResult(Result):
     )
 
 
-class EgocentricTask:
-    """Scores segments one by one."""
+class PlaceTracker:
+    """Scores segments one by one, and keeps only their totals."""
 
     def __init__(self, model: Model, detector: Model | None, options: EgocentricOptions) -> None:
         self._model, self._detector, self._manifest = model, detector, model.manifest
         self._names = model.manifest.label_names
-        self._step_s = options.step_s
         self._mean = _participant_mean(model, options.participant_mean)
         self._scored_frames = 0
-        self.segments: list[PlaceSegment] = []
+        self._tally = Tally()
+        self._steps = StepCounter(options.step_s)
 
-    def push(self, segment: TimedFrames) -> None:
+    def push(self, segment: TimedFrames) -> PlaceSegment:
         """Score one segment, which may be short."""
         features = self._manifest.features
         values = mirrored(segment.values, self._manifest.window_frames)
@@ -81,41 +87,36 @@ class EgocentricTask:
         best = self._manifest.silence_index if silent else int(scores.argmax())
         rounded = scores.round(5).tolist()
         self._scored_frames += len(segment)
-        self.segments.append(
-            PlaceSegment(
-                start_s=round(float(segment.times_s[0]), 3),
-                end_s=round(float(segment.times_s[-1]) + features.frame_s, 3),
-                label=self._names[best],
-                confidence=rounded[best],
-                scores=dict(zip(self._names, rounded, strict=True)),
-                wearer_speaking=not silent and wearer_speaks(segment, self._detector),
-                silent=silent,
-            )
+        scored = PlaceSegment(
+            start_s=round(float(segment.times_s[0]), 3),
+            end_s=round(float(segment.times_s[-1]) + features.frame_s, 3),
+            label=self._names[best],
+            confidence=rounded[best],
+            scores=dict(zip(self._names, rounded, strict=True)),
+            wearer_speaking=not silent and wearer_speaks(segment, self._detector),
+            silent=silent,
         )
+        self._tally.add(scored.label, scored.end_s - scored.start_s, silent=silent)
+        self._steps.add(scored)
+        return scored
 
-    def finish(self, heard: Heard) -> EgocentricResult:
-        """Return the result."""
-        if not self.segments:
+    def finish(self, duration_s: float) -> PlaceSummary:
+        """Return the totals."""
+        if not self._scored_frames:
             raise EmptyAudioError("There are no frames, or no run of them as long as 0.1 s.")
-        heard.add_clock_times(self.segments)
-        labels = labels_by_step(self.segments, self._step_s)
-        transitions: dict[str, Counter[str]] = defaultdict(Counter)
-        for before, after in pairwise(labels):
-            if before != after:
-                transitions[before][after] += 1
-        rate = sum(counts.total() for counts in transitions.values()) / max(1, len(labels))
+        steps = self._steps
+        steps.close()
+        rate = steps.transitions.total() / max(1, steps.count)
         scored_s = self._scored_frames * self._manifest.features.frame_s
-        summary = PlaceSummary(
-            seconds_by_label=seconds_by_label(self.segments),
-            silent_s=silent_seconds(self.segments),
-            change_rate=round(rate, 6),
-            step_s=self._step_s,
-            changes_per_hour=round(rate * 3600 / self._step_s, 2),
-            steps=len(labels),
-            transitions={before: dict(counts) for before, counts in transitions.items()},
-            coverage=min(1.0, round(scored_s / heard.shared["duration_s"], 2)),
+        return PlaceSummary(
+            **self._tally.summary(steps.step_s, rate).model_dump(),
+            steps=steps.count,
+            transitions=[
+                Transition(from_label=before, to_label=after, count=count)
+                for (before, after), count in steps.transitions.most_common()
+            ],
+            coverage=min(1.0, round(scored_s / duration_s, 2)),
         )
-        return EgocentricResult(summary=summary, segments=self.segments, **heard.shared)
 
 
 def wearer_speaks(segment: TimedFrames, detector: Model | None) -> bool | None:
@@ -126,22 +127,6 @@ def wearer_speaks(segment: TimedFrames, detector: Model | None) -> bool | None:
         return None
     scores, _ = detector.run(mirrored(segment.values, detector.manifest.window_frames))
     return bool(scores[0, 0] >= detector.manifest.events.threshold)
-
-
-def labels_by_step(segments: Sequence[Labelled], step_s: float) -> list[str]:
-    """Return the commonest label of each step in which something was heard."""
-    steps: dict[int, list[Labelled]] = defaultdict(list)
-    for segment in segments:
-        if not segment.silent:
-            middle_s = (segment.start_s + segment.end_s) / 2 - segments[0].start_s
-            steps[int(middle_s // step_s)].append(segment)
-    labels: list[str] = []
-    for step in steps.values():
-        seconds = seconds_by_label(step)
-        longest = next(iter(seconds))
-        tied = labels and seconds.get(labels[-1]) == seconds[longest]  # a tie is no change
-        labels.append(labels[-1] if tied else longest)
-    return labels
 
 
 def _participant_mean(model: Model, mean: tuple[float, ...] | None) -> Floats:

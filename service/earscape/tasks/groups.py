@@ -1,15 +1,16 @@
 """Change rates compared between groups of participants, such as day and night shifts."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import pairwise
 from statistics import fmean, stdev
 from typing import Self
 
 from pydantic import BaseModel, Field
 
 from earscape.errors import InvalidTableError
+from earscape.tasks.steps import StepCounter
+from earscape.tasks.summary import Labelled
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,13 @@ class Shift:
     steps: int
 
     @classmethod
-    def of(cls, participant: str, group: str, labels: Sequence[str]) -> Self:
-        """Count the changes in a label for each step."""
-        return cls(participant, group, sum(a != b for a, b in pairwise(labels)), len(labels))
+    def of(cls, participant: str, group: str, segments: Iterable[Labelled], step_s: float) -> Self:
+        """Count the changes in a recording's segments."""
+        steps = StepCounter(step_s)
+        for segment in segments:
+            steps.add(segment)
+        steps.close()
+        return cls(participant, group, steps.transitions.total(), steps.count)
 
 
 class ParticipantRate(BaseModel):

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Protocol, TypedDict
+from typing import Annotated, Protocol, Self, TypedDict
 
 from pydantic import BaseModel, Field
 
 from earscape.audio.level import FLOOR_DBFS
 from earscape.errors import InvalidOptionError
+from earscape.models.model import Model
 
 ClockTime = Annotated[
     datetime | None,
@@ -42,7 +43,7 @@ class Result(BaseModel):
 
 
 class Shared(TypedDict):
-    """The fields of `Result`, which the engine fills in."""
+    """The fields of `Result`, to hand to its subclasses."""
 
     duration_s: float
     silent: bool
@@ -51,6 +52,13 @@ class Shared(TypedDict):
     end_time: datetime | None
     model: ModelId
     usage: Usage
+
+
+class _Source(Protocol):
+    @property
+    def duration_s(self) -> float: ...
+    @property
+    def clipped(self) -> bool: ...
 
 
 class _Timed(Protocol):
@@ -67,12 +75,32 @@ class Heard:
     shared: Shared
     level_dbfs: float = FLOOR_DBFS
 
+    @classmethod
+    def of(cls, model: Model, start: datetime | None, source: _Source, *, silent: bool) -> Self:
+        """Gather the facts about a source that has been read to its end."""
+        duration_s = round(source.duration_s, 3)
+        shared = Shared(
+            duration_s=duration_s,
+            silent=silent,
+            clipped=source.clipped,
+            start_time=start,
+            end_time=clock_time(start, duration_s),
+            model=ModelId(name=model.name, version=model.version),
+            usage=Usage(cpu_s=0),
+        )
+        return cls(shared)
+
     def add_clock_times(self, spans: Iterable[_Timed]) -> None:
         """Fill in times of day, if the caller gave a start."""
-        if start := self.shared["start_time"]:
-            for span in spans:
-                span.start_time = clock_time(start, span.start_s)
-                span.end_time = clock_time(start, span.end_s)
+        add_clock_times(self.shared["start_time"], spans)
+
+
+def add_clock_times(start: datetime | None, spans: Iterable[_Timed]) -> None:
+    """Fill in times of day, if there is a start to count from."""
+    if start:
+        for span in spans:
+            span.start_time = clock_time(start, span.start_s)
+            span.end_time = clock_time(start, span.end_s)
 
 
 def clock_time(start: datetime | None, offset_s: float) -> datetime | None:

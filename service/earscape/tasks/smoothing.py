@@ -13,7 +13,7 @@ from earscape.options import TimelineOptions
 # No single window can count for more than a ratio of about 50 to 1.
 _SCORE_FLOOR = 0.02
 _SETTLING_WINDOWS = 12
-_MAX_HINDSIGHT_WINDOWS = 16
+MAX_HINDSIGHT_WINDOWS = 16
 
 
 class Decision(NamedTuple):
@@ -31,12 +31,14 @@ class Smoother(Protocol):
         """Take (windows, labels) and return a decision for each window."""
 
 
-def smoother(manifest: Manifest, options: TimelineOptions) -> Smoother:
-    """Return the smoother that the options name."""
+def smoother(
+    manifest: Manifest, options: TimelineOptions, last_label: int | None = None
+) -> Smoother:
+    """Return the smoother that the options name. A resumed stream brings its last label."""
     labels, length = len(manifest.labels), options.context_windows
     match options.aggregation:
         case Aggregation.STEADY:
-            return Steady(labels, manifest.steadiness)
+            return Steady(labels, manifest.steadiness, last_label)
         case Aggregation.MOVING_AVERAGE:
             return Weighted(labels, np.ones(length))
         case Aggregation.EXPONENTIAL:
@@ -78,13 +80,13 @@ class Steady:
     turns, as they do under any average.
     """
 
-    def __init__(self, labels: int, settings: Steadiness) -> None:
+    def __init__(self, labels: int, settings: Steadiness, last_label: int | None = None) -> None:
         self._settings = settings
         self._leads = np.zeros(labels)  # in log-likelihood, over the present label
-        self._leading_since = np.zeros(labels, int)
+        self._seen = 0 if last_label is None else _SETTLING_WINDOWS
+        self._leading_since = np.full(labels, self._seen)
         self._recent = np.zeros(labels)
-        self._label = 0
-        self._seen = 0
+        self._label = last_label or 0
 
     def push(self, scores: Floats) -> list[Decision]:
         """Take (windows, labels) and return a decision for each window."""
@@ -103,6 +105,6 @@ class Steady:
         hindsight = 0
         if self._leads[rival] > needed or self._seen == 1:
             since = int(self._leading_since[rival]) if self._seen > _SETTLING_WINDOWS else 0
-            hindsight = min(self._seen - since - 1, _MAX_HINDSIGHT_WINDOWS)
+            hindsight = min(self._seen - since - 1, MAX_HINDSIGHT_WINDOWS)
             self._label, self._leads[:], self._leading_since[:] = rival, 0, self._seen
         return Decision(self._label, float(scores[self._label]), hindsight)

@@ -1,8 +1,6 @@
-"""How a stretch of labelled time divides, and how often it changes."""
+"""How labelled time divides, and how often its label changes."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from itertools import pairwise
 from typing import Protocol
 
 from pydantic import BaseModel, Field
@@ -27,30 +25,38 @@ class Summary(BaseModel):
     changes_per_hour: float
 
 
-def summarise(segments: Sequence[Labelled], step_s: float) -> Summary:
-    """Add up segments of merged steps, which are in order and do not overlap."""
-    seconds = seconds_by_label(segments)
-    heard = (segment.label for segment in segments if not segment.silent)
-    changes = sum(before != after for before, after in pairwise(heard))
-    changes_per_s = changes / sum(seconds.values()) if changes else 0.0
-    return Summary(
-        seconds_by_label=seconds,
-        silent_s=silent_seconds(segments),
-        change_rate=round(changes_per_s * step_s, 6),
-        step_s=step_s,
-        changes_per_hour=round(changes_per_s * 3600, 2),
-    )
+class Tally:
+    """Running totals of stretches of time, taken in order."""
 
+    def __init__(self) -> None:
+        self._seconds: dict[str, float] = defaultdict(float)
+        self._silent_s = 0.0
+        self._changes = 0
+        self._last: str | None = None
 
-def seconds_by_label(segments: Sequence[Labelled]) -> dict[str, float]:
-    """Return the time heard under each label, longest first."""
-    seconds: dict[str, float] = defaultdict(float)
-    for segment in segments:
-        if not segment.silent:
-            seconds[segment.label] += segment.end_s - segment.start_s
-    return {label: round(s, 3) for label, s in sorted(seconds.items(), key=lambda item: -item[1])}
+    def add(self, label: str, seconds: float, *, silent: bool = False) -> None:
+        """Count one stretch in."""
+        if silent:
+            self._silent_s += seconds
+        elif seconds > 0:
+            self._seconds[label] += seconds
+            self._changes += self._last not in {None, label}
+            self._last = label
 
+    @property
+    def seconds_by_label(self) -> dict[str, float]:
+        """The time heard under each label, longest first."""
+        ordered = sorted(self._seconds.items(), key=lambda item: -item[1])
+        return {label: round(seconds, 3) for label, seconds in ordered}
 
-def silent_seconds(segments: Sequence[Labelled]) -> float:
-    """Return the time in which nothing was heard."""
-    return round(sum(segment.end_s - segment.start_s for segment in segments if segment.silent), 3)
+    def summary(self, step_s: float, change_rate: float | None = None) -> Summary:
+        """Return the totals. Unless a rate is given, each change between stretches counts."""
+        if change_rate is None:
+            change_rate = self._changes * step_s / (sum(self._seconds.values()) or 1)
+        return Summary(
+            seconds_by_label=self.seconds_by_label,
+            silent_s=round(self._silent_s, 3),
+            change_rate=round(change_rate, 6),
+            step_s=step_s,
+            changes_per_hour=round(change_rate * 3600 / step_s, 2),
+        )

@@ -1,20 +1,20 @@
 """Scenes over time."""
 
 import math
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import groupby
-from statistics import fmean
+from itertools import islice
 from typing import Annotated
 
 from pydantic import Field
 
-from earscape.models.manifest import Manifest
+from earscape.models.manifest import Label, Manifest
 from earscape.models.windows import Scored
 from earscape.options import TimelineOptions
 from earscape.tasks.results import ClockTime, Heard, Result
-from earscape.tasks.smoothing import smoother
-from earscape.tasks.summary import Summary, summarise
+from earscape.tasks.smoothing import MAX_HINDSIGHT_WINDOWS, smoother
+from earscape.tasks.summary import Summary, Tally
 
 # Noise gates leave digital silence between sentences. Only a longer run is a dead microphone.
 _LONGEST_PAUSE_S = 2.5
@@ -45,69 +45,112 @@ class TimelineResult(Result):
 
 
 class TimelineTask:
-    """Decides a label for each window, and merges the windows into segments."""
+    """Keeps every window and segment of a recording."""
 
     def __init__(self, manifest: Manifest, options: TimelineOptions) -> None:
-        self._manifest = manifest
-        self._hop_s, self._window_s = manifest.hop_s, manifest.window_s
-        self._pause_windows = math.floor((_LONGEST_PAUSE_S - self._window_s) / self._hop_s) + 1
-        self._smoother = smoother(manifest, options)
-        self._label = self._silence = manifest.silence_index
-        self._silent_run = 0
         self._windows: list[Span] = []
-        self._in_hindsight: list[int] = []  # each window's label, with changes dated back
+        self._segments: list[Span] = []
+        self._tracker = SceneTracker(manifest, options, on_segment=self._segments.append)
 
     def push(self, windows: Scored) -> None:
         """Decide more windows."""
-        decisions = iter(self._smoother.push(windows.scores[~windows.silent]))
-        for silent in windows.silent.tolist():
-            self._silent_run = self._silent_run + 1 if silent else 0
-            if not silent:
-                self._label, confidence, hindsight = next(decisions)
-                if hindsight:
-                    self._in_hindsight[-hindsight:] = [self._label] * hindsight
-            else:
-                dead = self._silent_run > self._pause_windows
-                self._label, confidence = self._silence if dead else self._label, 0.0
-            self._in_hindsight.append(self._label)
-            label = self._manifest.labels[self._label]
-            start_s = round(len(self._windows) * self._hop_s, 3)
-            end_s = round(start_s + self._window_s, 3)
-            self._windows.append(
-                Span(start_s, end_s, label.name, round(confidence, 4), label.program, silent)
-            )
+        self._windows += self._tracker.push(windows)
 
     def finish(self, heard: Heard) -> TimelineResult:
         """Return the result."""
-        duration_s = heard.shared["duration_s"]
-        self._windows[-1].end_s = min(self._windows[-1].end_s, duration_s)
-        segments = list(self._segments())
-        for segment, following in zip(segments, [*segments[1:], None], strict=True):
-            segment.end_s = following.start_s if following else duration_s
-        heard.add_clock_times([*self._windows, *segments])
-        summary = summarise(segments, self._hop_s)
+        summary = self._tracker.finish(heard.shared["duration_s"])
+        heard.add_clock_times([*self._windows, *self._segments])
         return TimelineResult(
-            summary=summary, segments=segments, windows=self._windows, **heard.shared
+            summary=summary, segments=self._segments, windows=self._windows, **heard.shared
         )
 
-    def _segments(self) -> Iterator[Span]:
-        """Yield segments, each of which will end where the next begins."""
-        pairs = zip(self._in_hindsight, self._dead(), strict=True)
-        keys = ((self._silence if dead else index, dead) for index, dead in pairs)
-        start = 0
-        for (index, dead), run in groupby(keys):
-            label, end = self._manifest.labels[index], start + len(list(run))
-            windows = self._windows[start:end]
-            agreeing = [w.confidence for w in windows if w.label == label.name and not w.silent]
-            confidence = round(fmean(agreeing), 4) if agreeing and not dead else 0.0
-            yield Span(windows[0].start_s, 0, label.name, confidence, label.program, dead)
-            start = end
 
-    def _dead(self) -> Iterator[bool]:
-        """Yield whether each window starts while the microphone is dead."""
-        dead_until_s = 0.0
-        for silent, group in groupby(self._windows, lambda window: window.silent):
-            run = list(group)
-            if silent and (len(run) > self._pause_windows or len(run) == len(self._windows)):
-                dead_until_s = run[-1].end_s
-            yield from (window.start_s < dead_until_s for window in run)
+@dataclass(slots=True)
+class _Unsettled:
+    """A recent window, and what it looks like in hindsight so far."""
+
+    window: Span
+    label: int
+    dead: bool
+
+
+class SceneTracker:
+    """Decides each window at once, and merges it into a segment once hindsight cannot change it."""
+
+    def __init__(
+        self,
+        manifest: Manifest,
+        options: TimelineOptions,
+        last_label: int | None = None,
+        on_segment: Callable[[Span], None] = lambda _: None,
+    ) -> None:
+        self._labels, self._hop_s = manifest.labels, manifest.hop_s
+        self._pause_windows = math.floor((_LONGEST_PAUSE_S - manifest.window_s) / self._hop_s) + 1
+        self._smoother = smoother(manifest, options, last_label)
+        self._silence = manifest.silence_index
+        self._label = self._silence if last_label is None else last_label
+        self._silent_run, self._dead_until_s, self._heard = 0, 0.0, False
+        self._unsettled: deque[_Unsettled] = deque()
+        self._merger = _Merger(on_segment)
+
+    def push(self, scored: Scored) -> list[Span]:
+        """Return the windows, each with its label."""
+        decisions = iter(self._smoother.push(scored.scores[~scored.silent]))
+        windows = []
+        for start_s, end_s, silent in scored.times():
+            self._silent_run = self._silent_run + 1 if silent else 0
+            confidence = 0.0
+            if not silent:
+                self._label, confidence, hindsight = next(decisions)
+                self._heard = True
+                for earlier in islice(reversed(self._unsettled), hindsight):
+                    earlier.label = self._label
+            elif self._silent_run > self._pause_windows:
+                self._label, self._dead_until_s = self._silence, end_s
+                if self._silent_run == self._pause_windows + 1:  # so it was no pause after all
+                    for earlier in islice(reversed(self._unsettled), self._pause_windows):
+                        earlier.dead = True
+            label = self._labels[self._label]
+            window = Span(start_s, end_s, label.name, round(confidence, 4), label.program, silent)
+            windows.append(window)
+            self._unsettled.append(_Unsettled(window, self._label, start_s < self._dead_until_s))
+            self._settle(keep=max(MAX_HINDSIGHT_WINDOWS, self._pause_windows))
+        return windows
+
+    def finish(self, end_s: float) -> Summary:
+        """Close the last segment, and return the totals."""
+        self._settle(keep=0)
+        self._merger.close(end_s)
+        return self._merger.tally.summary(self._hop_s)
+
+    def _settle(self, keep: int) -> None:
+        while len(self._unsettled) > keep:
+            oldest = self._unsettled.popleft()
+            dead = oldest.dead or not self._heard
+            self._merger.add(
+                oldest.window, self._labels[self._silence if dead else oldest.label], dead
+            )
+
+
+class _Merger:
+    """Joins windows of one label. A segment ends where the next begins."""
+
+    def __init__(self, on_segment: Callable[[Span], None]) -> None:
+        self.tally = Tally()
+        self._on_segment = on_segment
+        self._open: Span | None = None
+        self._total, self._agreeing = 0.0, 0
+
+    def add(self, window: Span, label: Label, dead: bool) -> None:
+        if self._open is None or (self._open.label, self._open.silent) != (label.name, dead):
+            self.close(window.start_s)
+            self._open = Span(window.start_s, 0, label.name, 0, label.program, dead)
+        if window.label == label.name and not (window.silent or dead):
+            self._total, self._agreeing = self._total + window.confidence, self._agreeing + 1
+
+    def close(self, end_s: float) -> None:
+        if segment := self._open:
+            segment.end_s, segment.confidence = end_s, round(self._total / (self._agreeing or 1), 4)
+            self.tally.add(segment.label, end_s - segment.start_s, silent=segment.silent)
+            self._on_segment(segment)
+        self._open, self._total, self._agreeing = None, 0.0, 0

@@ -10,7 +10,6 @@ from sklearn.model_selection import GroupKFold
 
 from earscape import EgocentricOptions
 from earscape.errors import InvalidOptionError
-from earscape.tasks.egocentric import labels_by_step
 from earscape.tasks.groups import Shift, compare_groups
 from earscape_training.egocentric.study import Segment
 from earscape_training.fitting import console
@@ -51,7 +50,7 @@ def _changes(segments: Sequence[Segment]) -> JsonValue:
     for segment in sorted(segments, key=lambda segment: segment.start_s):
         by_file[segment.stay.participant, segment.stay.group, segment.stay.file].append(segment)
     shifts = [
-        Shift.of(participant, group or "all", labels_by_step(theirs, step_s))
+        Shift.of(participant, group or "all", theirs, step_s)
         for (participant, group, _), theirs in by_file.items()
     ]
     # A model is passed around, so its manifest names no participant.

@@ -1,0 +1,33 @@
+"""Opus packets without a container, as phones and browsers stream them."""
+
+import av
+import numpy as np
+
+from earscape.audio.blocks import Block
+from earscape.errors import DamagedAudioError, InvalidOptionError
+
+_RATE_HZ = 48000  # a packet decodes at this rate, whatever it was encoded from
+
+
+class OpusDecoder:
+    """Turns one packet at a time into a block."""
+
+    def __init__(self, channels: int) -> None:
+        if channels > 2:
+            raise InvalidOptionError(f"Opus packets have 1 or 2 channels, not {channels}.")
+        self._codec = av.CodecContext.create("opus", "r")
+        self._codec.layout = "stereo" if channels == 2 else "mono"
+
+    def push(self, packet: bytes) -> Block:
+        """Return a packet's samples."""
+        if packet.startswith((b"OggS", b"\x1a\x45\xdf\xa3", b"OpusHead", b"OpusTags")):
+            raise DamagedAudioError(
+                "This is an Ogg or WebM file or its header; send one bare Opus packet a message."
+            )
+        try:
+            frames = self._codec.decode(av.Packet(packet))
+        except av.FFmpegError as error:
+            raise DamagedAudioError("This is not an Opus packet; send one a message.") from error
+        none = np.empty((self._codec.layout.nb_channels, 0), np.float32)
+        planar = np.concatenate([none, *(frame.to_ndarray() for frame in frames)], axis=1)
+        return Block(np.asarray(planar.T, np.float32), _RATE_HZ)

@@ -1,0 +1,1 @@
+"""Live streams, whichever protocol carries them."""

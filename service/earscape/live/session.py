@@ -1,0 +1,152 @@
+"""One live stream: chunks of audio in, messages out, in memory that does not grow."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from earscape.audio.blocks import Block
+from earscape.audio.limits import Limits
+from earscape.audio.pcm import PcmDecoder, PcmFormat
+from earscape.choices import Encoding, LiveTask, StreamEncoding
+from earscape.errors import FeatureMismatchError, InvalidOptionError, LimitExceededError
+from earscape.features.kinds import ExternalFeatures
+from earscape.listener import Listener
+from earscape.live.config import ListenConfig
+from earscape.live.followers import (
+    Follower,
+    PlaceFollower,
+    SawFollower,
+    SceneFollower,
+    Step,
+    Verdict,
+)
+from earscape.live.messages import Change, Heartbeat, Message, StreamSummary, Window
+from earscape.models.model import Model
+from earscape.models.registry import Registry
+from earscape.tasks.results import Heard, add_clock_times, clock_time
+
+if TYPE_CHECKING:
+    from earscape.audio.opus import OpusDecoder
+
+# A few milliseconds of work at most, so that a large chunk holds nobody else up.
+_SLICE_BYTES = 1 << 16
+
+
+class Session:
+    """Holds on to its model, so that a stream keeps one version from start to end."""
+
+    def __init__(self, registry: Registry, config: ListenConfig) -> None:
+        self._config, self._label = config, config.last_label
+        self._model = model = registry.get(config.task, config.model)
+        if isinstance(features := model.manifest.features, ExternalFeatures):
+            raise FeatureMismatchError(f"The model {model.name} takes features, not live audio.")
+        self._listener = Listener(features, config, Limits())
+        self._follower = _follower(registry, model, config)
+        self._programs = {label.name: label.program for label in model.manifest.labels}
+        self._decoder = _decoder(config)
+        clock_time(config.start_time, config.offset_s)  # an impossible date is refused now
+        self._held = bytearray()
+        self._due_s = model.manifest.window_s
+        self._next_heartbeat_s = config.offset_s + config.heartbeat_s
+        self._last: Window | None = None
+        self._silent, self._cpu_s = True, 0.0
+
+    def slices(self, chunk: bytes) -> Iterator[bytes]:
+        """Cut a chunk into pieces for `push`. An Opus packet stays whole."""
+        step = _SLICE_BYTES if isinstance(self._decoder, PcmDecoder) else len(chunk) or 1
+        return (chunk[start : start + step] for start in range(0, len(chunk), step))
+
+    def push(self, chunk: bytes) -> list[Message]:
+        """Return the messages that a piece of audio completes."""
+        if isinstance(self._decoder, PcmDecoder):
+            # Most chunks complete no window, and one pass over several costs no more than over one.
+            self._held += chunk
+            heard_s = self._listener.duration_s + self._decoder.seconds_in(len(self._held))
+            if heard_s < self._due_s and len(self._held) < _SLICE_BYTES:
+                return []
+            chunk, self._held = bytes(self._held), bytearray()
+        with self._metered():
+            return self._hear(self._decoder.push(chunk))
+
+    def finish(self) -> list[Message]:
+        """Return what is left once the audio has ended, with the summary last."""
+        with self._metered():
+            messages = self._hear(self._decoder.push(bytes(self._held))) if self._held else []
+            frames, duration_s = self._listener.finish(), self._listener.duration_s
+            messages += self._announce(self._follower.push(frames, duration_s))
+            verdict, totals = self._follower.finish(duration_s)
+            messages += self._change(verdict)
+        start = clock_time(self._config.start_time, self._config.offset_s)
+        shared = Heard.of(self._model, start, self._listener, silent=self._silent).shared
+        shared["usage"].cpu_s = round(self._cpu_s, 6)
+        return [*messages, StreamSummary(**totals, **shared)]
+
+    def _hear(self, block: Block) -> list[Message]:
+        return list(self._announce(self._follower.push(self._listener.push(block), None)))
+
+    def _announce(self, steps: Iterator[Step]) -> Iterator[Message]:
+        config = self._config
+        for window, verdict in steps:
+            add_clock_times(config.start_time, [window])
+            self._last, self._silent = window, self._silent and window.silent
+            self._due_s += self._model.manifest.hop_s
+            if not config.changes_only:
+                yield window
+            yield from self._change(verdict)
+            if config.changes_only and window.end_s >= self._next_heartbeat_s:
+                self._next_heartbeat_s = window.end_s + config.heartbeat_s
+                yield Heartbeat(window.start_s, self._label)
+
+    def _change(self, verdict: Verdict | None) -> Iterator[Change]:
+        if verdict and self._last and verdict.label != self._label:
+            change = Change(
+                start_s=verdict.start_s,
+                end_s=self._last.end_s,
+                label=verdict.label,
+                previous_label=self._label,
+                confidence=verdict.confidence,
+                program=self._programs[verdict.label],
+                silent=self._last.silent,
+            )
+            add_clock_times(self._config.start_time, [change])
+            self._label = verdict.label
+            self._next_heartbeat_s = change.end_s + self._config.heartbeat_s
+            yield change
+
+    @contextmanager
+    def _metered(self) -> Iterator[None]:
+        started_s = time.thread_time()
+        yield
+        self._cpu_s += time.thread_time() - started_s
+
+
+def _follower(registry: Registry, model: Model, config: ListenConfig) -> Follower:
+    manifest, last_label = model.manifest, None
+    if config.last_label is not None:
+        if config.last_label not in manifest.label_names:
+            raise InvalidOptionError(
+                f"last_label must be one of {', '.join(manifest.label_names)}."
+            )
+        last_label = manifest.label_names.index(config.last_label)
+    if config.task == LiveTask.EGOCENTRIC:
+        detector = registry.foreground_detector(manifest.features, manifest.window_frames)
+        return PlaceFollower(model, config, last_label, detector)
+    return (SceneFollower if config.task == LiveTask.SCENE else SawFollower)(
+        model, config, last_label
+    )
+
+
+def _decoder(config: ListenConfig) -> "PcmDecoder | OpusDecoder":
+    rate_hz, channels = config.sample_rate or 48000, config.channels or 1
+    try:
+        Limits().check(rate_hz, channels, 0)
+    except LimitExceededError as error:  # in a config these are mistakes, not a size to reduce
+        raise InvalidOptionError(str(error)) from error
+    if config.channel is not None and config.channel >= channels:
+        raise InvalidOptionError(f"There is no channel {config.channel} among {channels}.")
+    if config.encoding == StreamEncoding.OPUS:
+        from earscape.audio.opus import OpusDecoder  # noqa: PLC0415 (FFmpeg is slow to load)
+
+        return OpusDecoder(channels)
+    return PcmDecoder(PcmFormat(Encoding(config.encoding), rate_hz, channels))

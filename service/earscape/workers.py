@@ -1,0 +1,46 @@
+"""The threads that analyse whole recordings, for REST and gRPC alike."""
+
+import asyncio
+import os
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import TypeVar
+
+from earscape.cancellation import abandoned
+
+_T = TypeVar("_T")
+_NICENESS = 10
+
+
+class Workers:
+    """A bounded pool. NumPy, the decoders and ONNX Runtime release the GIL while they work."""
+
+    def __init__(self, count: int) -> None:
+        self._pool = ThreadPoolExecutor(count, "earscape", initializer=_give_way)
+
+    async def run(self, work: Callable[[], _T]) -> _T:
+        """Return the work's result. If this call is cancelled, the work stops within a block."""
+        signal = threading.Event()
+
+        def watched() -> _T:
+            abandoned.set(signal)
+            return work()
+
+        future = self._pool.submit(watched)
+        try:
+            return await asyncio.wrap_future(future)
+        except asyncio.CancelledError:
+            signal.set()
+            # The caller is about to close the file that the thread is reading.
+            await asyncio.gather(asyncio.wrap_future(future), return_exceptions=True)
+            raise
+
+
+def _give_way() -> None:
+    """Let the event loop, and so live streams and probes, go first on a busy core."""
+    if sys.platform == "linux":  # elsewhere a priority belongs to the whole process
+        with suppress(OSError):
+            os.nice(_NICENESS)

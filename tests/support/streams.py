@@ -1,0 +1,78 @@
+"""Live streams over both protocols, spoken as another program would speak them."""
+
+import json
+import threading
+from contextlib import suppress
+
+import grpc
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
+
+from earscape.rpc.wire import fields_in, request_of
+from earscape.v1 import earscape_pb2 as pb
+
+CONFIG = {"task": "scene", "encoding": "pcm_s16le", "sample_rate": 16000}
+
+
+def pcm(samples):
+    return (samples * 32768).round().clip(-32768, 32767).astype("<i2").tobytes()
+
+
+def chunks(data, size=3200):
+    return [data[start : start + size] for start in range(0, len(data), size)]
+
+
+def open_listen(channel, sent, **keywords):
+    """Start a call that sends each dict as a config, and all else as audio."""
+    method = channel.stream_stream(
+        "/earscape.v1.EarscapeService/Listen",
+        pb.ListenRequest.SerializeToString,
+        pb.ListenResponse.FromString,
+    )
+    requests = (
+        pb.ListenRequest(config=request_of(pb.ListenConfig, item))
+        if isinstance(item, dict)
+        else pb.ListenRequest(audio=item)
+        for item in sent
+    )
+    return method(requests, **keywords)
+
+
+def over_grpc(server, sent):
+    """Return each answer's kind and fields. A refusal is the last, of the kind `error`."""
+    answers = []
+    with grpc.insecure_channel(server.address) as channel:
+        try:
+            for response in open_listen(channel, sent, timeout=100):
+                kind = response.WhichOneof("response")
+                answers.append((kind, fields_in(getattr(response, kind))))
+        except grpc.RpcError as error:
+            code = dict(error.trailing_metadata()).get("earscape-code")
+            answers.append(
+                ("error", {"code": code, "detail": error.details(), "grpc": error.code()})
+            )
+    return answers
+
+
+def open_socket(server, **keywords):
+    return connect(f"ws://{server.http.base_url.netloc.decode()}/v1/stream", proxy=None, **keywords)
+
+
+def over_websocket(server, sent):
+    answers = []
+    with open_socket(server) as socket, suppress(ConnectionClosed):
+
+        def send():
+            with suppress(ConnectionClosed):
+                for item in sent:
+                    socket.send(json.dumps(item) if isinstance(item, dict) else item)
+                socket.send('{"end": true}')
+
+        threading.Thread(target=send, daemon=True).start()
+        while True:
+            answers += json.loads(socket.recv(100)).items()
+    return answers
+
+
+def only(kind, answers):
+    return [fields for found, fields in answers if found == kind]
