@@ -46,7 +46,8 @@ def main(yamnet: Path, rounds: int = 7) -> None:
             ratios = costs[:, 0] / costs[:, column]
             print(
                 f"{name}: {np.median(costs[:, column]):.2f} ms a request, "
-                f"{np.median(ratios):.1f} times cheaper ({ratios.min():.1f} to {ratios.max():.1f}), "
+                f"{np.median(ratios):.1f} times cheaper "
+                f"({ratios.min():.1f} to {ratios.max():.1f}), "
                 f"ready in {server.ready_s:.2f} s, {peak_mb(server.process.pid):.0f} MB"
             )
 

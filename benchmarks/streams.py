@@ -27,7 +27,7 @@ app = typer.Typer()
 
 @app.command()
 def latency(streams: int = 150, seconds: int = 30, upload: bool = False) -> None:
-    """Time each window from the chunk with its last sample; with --upload, beside an hour's file."""
+    """Time each window from its last sample; with --upload, beside uploads of an hour each."""
     with _on_one_core() as server:
 
         async def load() -> list[list[float]]:

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import wraps
 from os import PathLike
-from typing import ParamSpec, Protocol, TypeVar, cast
+from typing import Concatenate, ParamSpec, Protocol, TypeVar, cast
+
+import numpy as np
 
 from earscape.audio.limits import Limits
 from earscape.audio.source import Audio, read_blocks
@@ -21,6 +23,7 @@ from earscape.models.catalogue import Catalogue, catalogue
 from earscape.models.model import Model
 from earscape.models.registry import Registry
 from earscape.models.windows import Scored, WindowScorer
+from earscape.observability.energy import EnergyMeter
 from earscape.options import ChainsawOptions, EgocentricOptions, Options, TimelineOptions
 from earscape.settings import Settings
 from earscape.tasks.chainsaw import ChainsawResult, ChainsawTask
@@ -39,12 +42,14 @@ class _WindowTask(Protocol[_R_co]):
     def finish(self, heard: Heard) -> _R_co: ...
 
 
-def _metered(task: Callable[_P, _R_co]) -> Callable[_P, _R_co]:
+def _metered(
+    task: Callable[Concatenate["Engine", _P], _R_co],
+) -> Callable[Concatenate["Engine", _P], _R_co]:
     @wraps(task)
-    def run(*args: _P.args, **keywords: _P.kwargs) -> _R_co:
+    def run(engine: "Engine", /, *args: _P.args, **keywords: _P.kwargs) -> _R_co:
         started_s = time.thread_time()
-        result = task(*args, **keywords)
-        result.usage.cpu_s = round(time.thread_time() - started_s, 6)
+        result = task(engine, *args, **keywords)
+        result.usage = engine.meter.usage(time.thread_time() - started_s)
         return result
 
     return run
@@ -56,7 +61,11 @@ class Engine:
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
         self.registry = Registry(self.settings.models)
+        self.meter = EnergyMeter(self.settings)
         self._limits = Limits(self.settings.max_duration_s)
+        # glibc keeps freed memory for reuse only up to the size of the largest block freed so far.
+        # Without this, a fifth of a short request goes to asking the kernel for pages again.
+        np.empty(8 << 20, np.uint8)
 
     def models(self) -> Catalogue:
         """Load, check and describe every model."""
@@ -92,7 +101,7 @@ class Engine:
         model = self.registry.get("egocentric", options.model)
         features, size = model.manifest.features, model.manifest.window_frames
         tracker = PlaceTracker(model, self.registry.foreground_detector(features, size), options)
-        reader = self._wearable(options)
+        reader = WearableReader(cast("NamedFeatures", features), options, self._limits)
         frames = until_cancelled(reader.read(source))
         segments = list(
             map(tracker.push, Segmenter(size, features.frame_s, options.max_gap_s).cut(frames))
@@ -104,7 +113,7 @@ class Engine:
 
     def listen(self, config: ListenConfig) -> Session:
         """Begin a live stream."""
-        return Session(self.registry, config)
+        return Session(self.registry, self.meter, config)
 
     def features(
         self, source: Audio, options: EgocentricOptions = EgocentricOptions()

@@ -85,6 +85,27 @@ class OverloadedError(EarscapeError):
     code = "overloaded"
 
 
+class ShuttingDownError(OverloadedError):
+    """The server is stopping."""
+
+    code = "shutting_down"
+
+    def __init__(self, message: str = "The server is stopping; try again, or resume.") -> None:
+        super().__init__(message)
+
+
+class UnauthorizedError(EarscapeError):
+    """The caller has no valid API key."""
+
+    code = "unauthorized"
+
+
+class ClientLeftError(EarscapeError):
+    """The connection closed before the answer. Only the log and the metrics learn of it."""
+
+    code = "cancelled"
+
+
 class UnreachableError(EarscapeError):
     """A client got no answer from the server."""
 

@@ -88,6 +88,4 @@ class EgocentricOptions(Options, frozen=True):
     @field_validator("participant_mean", mode="before")
     @classmethod
     def _split_at_commas(cls, value: object) -> object:
-        if isinstance(value, list) and len(value) == 1:  # as a query string gives it
-            value = value[0] if isinstance(value[0], str) else value
         return value.strip("[] \n").split(",") if isinstance(value, str) else value

@@ -1,13 +1,11 @@
 """Files as people really save them get the answer of the clean 16 kHz mono WAV."""
 
-import subprocess
-
 import numpy as np
 import pytest
 
-from tests.support.needs import program
 from tests.support.sounds import (
     SAMPLES,
+    amr,
     encoded,
     noise,
     sample,
@@ -19,11 +17,6 @@ from tests.support.sounds import (
 
 def _channels(*columns):
     return saved(np.column_stack(columns))
-
-
-def _amr(x):
-    command = [program("sox"), "-t", "wav", "-", "-r", "8000", "-C", "7", "-t", "amr-nb", "-"]
-    return subprocess.run(command, input=saved(x), capture_output=True, check=True).stdout
 
 
 def _joined_mp3(x):
@@ -59,7 +52,7 @@ FORMS = {
     "WebM, no duration": lambda x: encoded(x, "webm", "libopus", seekable=False),
     "Ogg Opus": lambda x: encoded(x, "ogg", "libopus"),
     "Ogg Vorbis": lambda x: saved(x, form="OGG", subtype="VORBIS"),
-    "AMR": _amr,
+    "AMR": amr,
     "MP3": lambda x: encoded(x, "mp3", "libmp3lame", 44100),
     "VBR MP3, no Xing": lambda x: encoded(x, "mp3", "libmp3lame", vbr=True, write_xing="0"),
     "MP3 with cover art": lambda x: encoded(x, "mp3", "libmp3lame", cover=True),

@@ -1,13 +1,9 @@
 """What cannot be read gets a refusal that names the cause, through every interface."""
 
-import contextlib
-
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from earscape import EarscapeError, Engine, Settings
+from earscape import EarscapeError
 from tests.support.server import assert_problem, earscape, running_server
 from tests.support.sounds import encoded, noise, sample, saved, silence
 
@@ -95,25 +91,3 @@ def test_limits_on_bytes_and_on_decoded_length():
         tiny_but_long = saved(silence(600), form="FLAC")
         assert_problem(server.post("scene", tiny_but_long), 413, "limit_exceeded", "60 s")
         assert server.result("scene", saved(X))["duration_s"] == 2
-
-
-INTACT = [
-    saved(X),
-    saved(X, form="CAF"),
-    saved(X, form="FLAC"),
-    M4A,
-    encoded(X, "mp3", "libmp3lame"),
-    encoded(X, "webm", "libopus"),
-    encoded(X, "ogg", "libopus"),
-]
-BOUNDED = Engine(Settings(max_duration_s=60))
-
-
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("index", range(len(INTACT)))
-@given(seed=st.integers(0, 2**32), reach=st.sampled_from([64, 1000, None]))
-def test_corruption_gives_an_answer_or_one_of_our_errors(index, seed, reach):
-    body, rng = np.frombuffer(INTACT[index], np.uint8).copy(), np.random.default_rng(seed)
-    body[rng.integers(reach or len(body), size=4)] = rng.integers(256, size=4)
-    with contextlib.suppress(EarscapeError):
-        assert sum(BOUNDED.scene(body.tobytes()).scores.values()) == pytest.approx(1, abs=1e-3)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from ctypes.util import find_library
 from pathlib import Path
 
@@ -16,6 +17,12 @@ def program(name):
 
 def library(name):
     return find_library(name) or _missing(f"the {name} library is not installed")
+
+
+def network_namespaces():
+    command = [program("unshare"), "--map-root-user", "--net"]
+    allowed = subprocess.run([*command, "true"], check=False).returncode == 0
+    return command if allowed else _missing("this user may not make a network namespace")
 
 
 def shared_file(name):

@@ -2,15 +2,18 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
 COMMAND = [sys.executable, "-m", "earscape"]
 
@@ -38,6 +41,14 @@ class Server:
     def post(self, task, body, **options):
         return self.http.post(f"/v1/{task}", content=body, params=options)
 
+    def metric(self, name, **labels):
+        """Return the sum of a metric's samples that have these labels."""
+        families = text_string_to_metric_families(self.http.get("/metrics").text)
+        samples = (sample for family in families for sample in family.samples)
+        return sum(
+            s.value for s in samples if s.name == name and labels.items() <= s.labels.items()
+        )
+
     def result(self, task, body, **options):
         response = self.post(task, body, **options)
         assert response.status_code == 200, response.text
@@ -45,17 +56,18 @@ class Server:
 
 
 @contextmanager
-def running_server(*arguments, **variables):
+def running_server(*arguments, command=COMMAND, cwd=None, verify=True, **variables):
     with tempfile.NamedTemporaryFile() as log:
         process = subprocess.Popen(
-            [*COMMAND, "serve", "--port", "0", "--grpc-port", "0", *map(str, arguments)],
+            [*command, "serve", "--port", "0", "--grpc-port", "0", *map(str, arguments)],
             stdout=log,
+            cwd=cwd,
             stderr=log,
             env=os.environ | variables,
         )
         try:
             url, address = _wait_for_url(process, Path(log.name))
-            with httpx.Client(base_url=url, timeout=120, trust_env=False) as http:
+            with httpx.Client(base_url=url, timeout=120, trust_env=False, verify=verify) as http:
                 yield Server(http, process, Path(log.name), address)
         finally:
             process.terminate()
@@ -65,10 +77,35 @@ def running_server(*arguments, **variables):
 def _wait_for_url(process, log):
     deadline = time.monotonic() + 60
     while process.poll() is None and time.monotonic() < deadline:
-        if found := re.search(r"(http://\S+)/docs, and gRPC at (\S+)\n", log.read_text()):
+        if found := re.search(r"(https?://\S+)/docs, and gRPC at (\S+:\d+)", log.read_text()):
             return found.groups()
         time.sleep(0.02)
     raise RuntimeError(f"The server did not start:\n{log.read_text()}")
+
+
+@contextmanager
+def running(*command, **keywords):
+    with subprocess.Popen(list(map(str, command)), **keywords) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def eventually(check, seconds=30, what="It"):
+    """Return what a check gives as soon as that is true."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(httpx.TransportError):
+            if value := check():
+                return value
+        time.sleep(0.05)
+    return check() or pytest.fail(f"{what} did not happen in time.")
 
 
 def assert_problem(response, status, code, *words):

@@ -92,3 +92,8 @@ def forest(seconds, seed=0):
 def saw(seconds, seed=1):
     sound = engines.two_stroke(np.random.default_rng(seed), round(seconds * RATE))
     return 0.04 * normalise(sound)
+
+
+def amr(x):
+    command = [program("sox"), "-t", "wav", "-", "-r", "8000", "-C", "7", "-t", "amr-nb", "-"]
+    return subprocess.run(command, input=saved(x), capture_output=True, check=True).stdout

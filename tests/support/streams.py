@@ -38,12 +38,12 @@ def open_listen(channel, sent, **keywords):
     return method(requests, **keywords)
 
 
-def over_grpc(server, sent):
+def over_grpc(server, sent, **keywords):
     """Return each answer's kind and fields. A refusal is the last, of the kind `error`."""
     answers = []
     with grpc.insecure_channel(server.address) as channel:
         try:
-            for response in open_listen(channel, sent, timeout=100):
+            for response in open_listen(channel, sent, timeout=100, **keywords):
                 kind = response.WhichOneof("response")
                 answers.append((kind, fields_in(getattr(response, kind))))
         except grpc.RpcError as error:
@@ -58,9 +58,9 @@ def open_socket(server, **keywords):
     return connect(f"ws://{server.http.base_url.netloc.decode()}/v1/stream", proxy=None, **keywords)
 
 
-def over_websocket(server, sent):
+def over_websocket(server, sent, **keywords):
     answers = []
-    with open_socket(server) as socket, suppress(ConnectionClosed):
+    with open_socket(server, **keywords) as socket, suppress(ConnectionClosed):
 
         def send():
             with suppress(ConnectionClosed):

@@ -10,6 +10,7 @@ from numpy.random import Generator
 from rich.console import Console
 
 from earscape.arrays import Floats
+from earscape_training.energy import Ledger
 from earscape_training.teacher import COMPONENTS
 
 Batch = tuple[dict[str, Floats], dict[str, Floats], dict[str, Floats]]  # inputs, targets, weights
@@ -75,7 +76,7 @@ def fit(
     if done:
         console.print(f"Resuming from step {done}.")
     batches = make_batches(np.random.default_rng([seed, done]))
-    losses = []
+    losses, ledger = [], Ledger(folder)
     for step in range(done + 1, steps + 1):
         losses.append(model.train_on_batch(*next(batches), return_dict=True)["loss"])
         if step % _CHECKPOINT_STEPS == 0 or step == steps:
@@ -84,3 +85,4 @@ def fit(
             unfinished = checkpoint.with_name(f"unfinished.{checkpoint.name}")
             model.save_weights(unfinished)
             unfinished.replace(checkpoint)
+            ledger.record()

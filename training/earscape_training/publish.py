@@ -13,6 +13,7 @@ from earscape.models.manifest import Licence, Manifest
 from earscape.models.model import CARD_FILE, MANIFEST_FILE, MODEL_FILE, Model
 from earscape.models.registry import Registry
 from earscape_training.corpus import Recording
+from earscape_training.energy import Ledger
 from earscape_training.run import Run
 from earscape_training.sound.effects import RATE_HZ
 
@@ -36,7 +37,7 @@ def publish(run: Run, weights: bytes, **fields: Any) -> Path:
 
 
 def provenance(
-    run: Run, parameters: int, recordings: Sequence[Recording], **more: JsonValue
+    run: Run, folder: Path, parameters: int, recordings: Sequence[Recording], **more: JsonValue
 ) -> dict[str, Any]:
     """Return the manifest's `training` and `licence`."""
     seconds: Counter[str] = Counter()
@@ -47,6 +48,10 @@ def provenance(
         "steps": run.steps,
         "seed": run.seed,
         "parameters": parameters,
+        "fitting": {
+            name: value if isinstance(value, str) else float(f"{value:.3g}")
+            for name, value in Ledger(folder).total
+        },
         "teacher": "YAMNet" if run.teacher else None,
         "seconds_by_label": dict(sorted(seconds.items())),
         "files_by_licence": dict(

@@ -1,6 +1,7 @@
 """`earscape listen`: the reference companion app."""
 
 import json
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -33,6 +34,8 @@ def listen(
     server: Annotated[
         str, typer.Option(envvar="EARSCAPE_SERVER", help="Its gRPC address.")
     ] = "127.0.0.1:50051",
+    tls: Annotated[bool, typer.Option("--tls", help="Trust the usual authorities.")] = False,
+    tls_ca: Annotated[Path | None, typer.Option(help="Use TLS, and trust this PEM file.")] = None,
     task: LiveTask = LiveTask.SCENE,
     fast: Annotated[bool, typer.Option("--fast", help="Do not hold a file to real time.")] = False,
     changes_only: Annotated[bool, typer.Option("--changes-only")] = False,
@@ -45,7 +48,10 @@ def listen(
     sample_rate: PcmRate = None,
     channels: PcmChannels = None,
 ) -> None:
-    """Stream a file, standard input or the microphone to a server, and show what it hears."""
+    """Stream a file, standard input or the microphone to a server, and show what it hears.
+
+    If the server needs a key, set EARSCAPE_API_KEY.
+    """
     from earscape.api import ListenConfig, Options
     from earscape.cli import sources
     from earscape.live.messages import as_fields, kind_of
@@ -70,7 +76,7 @@ def listen(
         channel=channel,
         start_time=start_time,
     )
-    with Client(server) as client:
+    with Client(server, api_key=os.environ.get("EARSCAPE_API_KEY"), tls=tls_ca or tls) as client:
         for message in client.listen(sources.until_interrupted(source.chunks), config):
             if output_format == "json":
                 typer.echo(json.dumps({kind_of(message): as_fields(message)}))

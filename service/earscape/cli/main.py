@@ -2,6 +2,7 @@
 
 import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -30,12 +31,28 @@ def serve(
     port: Annotated[int | None, typer.Option(show_default="8000")] = None,
     grpc_port: Annotated[int | None, typer.Option(show_default="50051")] = None,
     models: ModelsFolder = None,
+    tls_cert: Annotated[Path | None, typer.Option(help="A PEM certificate chain.")] = None,
+    tls_key: Annotated[Path | None, typer.Option(help="Its private key.")] = None,
+    no_auth: Annotated[
+        bool, typer.Option("--no-auth", help="Listen beyond loopback without EARSCAPE_API_KEYS.")
+    ] = False,
 ) -> None:
-    """Run the service."""
-    from earscape import server
+    """Run the service. Its other settings are EARSCAPE_* variables."""
+    from earscape.serving import process
     from earscape.settings import Settings
 
-    server.serve(given(Settings, host=host, port=port, grpc_port=grpc_port, models=models))
+    process.serve(
+        given(
+            Settings,
+            no_auth=no_auth or None,
+            tls_cert=tls_cert,
+            tls_key=tls_key,
+            host=host,
+            port=port,
+            grpc_port=grpc_port,
+            models=models,
+        )
+    )
 
 
 def main() -> None:

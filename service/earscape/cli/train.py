@@ -59,7 +59,7 @@ def chainsaw(
     models: Registry,
     arch: Literal["compact", "frugal"] = "compact",
     name: Name = "chainsaw",
-    steps: Steps = 4000,
+    steps: Steps = 3000,
     teacher: TeacherFile = None,
     threshold: Annotated[float, typer.Option(min=0.01, max=1, help="The model's default.")] = 0.5,
     folds: Folds = 0,

@@ -24,6 +24,7 @@ from earscape.live.followers import (
 from earscape.live.messages import Change, Heartbeat, Message, StreamSummary, Window
 from earscape.models.model import Model
 from earscape.models.registry import Registry
+from earscape.observability.energy import EnergyMeter, Usage
 from earscape.tasks.results import Heard, add_clock_times, clock_time
 
 if TYPE_CHECKING:
@@ -36,9 +37,9 @@ _SLICE_BYTES = 1 << 16
 class Session:
     """Holds on to its model, so that a stream keeps one version from start to end."""
 
-    def __init__(self, registry: Registry, config: ListenConfig) -> None:
+    def __init__(self, registry: Registry, meter: EnergyMeter, config: ListenConfig) -> None:
         self._config, self._label = config, config.last_label
-        self._model = model = registry.get(config.task, config.model)
+        self.model = model = registry.get(config.task, config.model)
         if isinstance(features := model.manifest.features, ExternalFeatures):
             raise FeatureMismatchError(f"The model {model.name} takes features, not live audio.")
         self._listener = Listener(features, config, Limits())
@@ -50,7 +51,19 @@ class Session:
         self._due_s = model.manifest.window_s
         self._next_heartbeat_s = config.offset_s + config.heartbeat_s
         self._last: Window | None = None
-        self._silent, self._cpu_s = True, 0.0
+        self._silent = True
+        self._meter, self._cpu_s = meter, 0.0
+        self._usage, self._billed_s = meter.usage(0), 0.0
+
+    def bill(self) -> tuple[float, Usage]:
+        """Return the seconds of audio, and their cost, since this was last called."""
+        usage, heard_s = self._meter.usage(self._cpu_s), self._listener.duration_s - self._billed_s
+        self._usage, self._cpu_s, self._billed_s = (
+            self._usage + usage,
+            0.0,
+            self._listener.duration_s,
+        )
+        return heard_s, usage
 
     def slices(self, chunk: bytes) -> Iterator[bytes]:
         """Cut a chunk into pieces for `push`. An Opus packet stays whole."""
@@ -78,8 +91,8 @@ class Session:
             verdict, totals = self._follower.finish(duration_s)
             messages += self._change(verdict)
         start = clock_time(self._config.start_time, self._config.offset_s)
-        shared = Heard.of(self._model, start, self._listener, silent=self._silent).shared
-        shared["usage"].cpu_s = round(self._cpu_s, 6)
+        shared = Heard.of(self.model, start, self._listener, silent=self._silent).shared
+        shared["usage"] = self._usage + self._meter.usage(self._cpu_s)
         return [*messages, StreamSummary(**totals, **shared)]
 
     def _hear(self, block: Block) -> list[Message]:
@@ -90,7 +103,7 @@ class Session:
         for window, verdict in steps:
             add_clock_times(config.start_time, [window])
             self._last, self._silent = window, self._silent and window.silent
-            self._due_s += self._model.manifest.hop_s
+            self._due_s += self.model.manifest.hop_s
             if not config.changes_only:
                 yield window
             yield from self._change(verdict)

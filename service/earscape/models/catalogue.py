@@ -45,17 +45,18 @@ class Catalogue(BaseModel):
 
 def catalogue(registry: Registry) -> Catalogue:
     """Load and describe every model."""
-    return Catalogue(models=[_describe(registry, entry) for entry in registry.entries])
+    entries = registry.entries  # once, since a refresh may replace them
+    return Catalogue(models=[_describe(entries, entry) for entry in entries])
 
 
-def _describe(registry: Registry, entry: Entry) -> ModelInfo:
+def _describe(entries: list[Entry], entry: Entry) -> ModelInfo:
     name, version, model = entry.name, entry.version, entry.loaded
     if not isinstance(model, Model):
         return ModelInfo(
             name=name, version=version, bundled=entry.bundled, status="damaged", error=model
         )
     manifest, features = model.manifest, model.manifest.features
-    first = next(e for e in registry.entries if e.name == name and isinstance(e.loaded, Model))
+    first = next(e for e in entries if e.name == name and isinstance(e.loaded, Model))
     return ModelInfo(
         name=name,
         version=version,

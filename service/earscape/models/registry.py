@@ -1,13 +1,15 @@
 """Models by name and version, from folders laid out as `<name>/<version>/`."""
 
+import glob
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from earscape.errors import InvalidOptionError, ModelDamagedError, ModelNotFoundError
 from earscape.features.kinds import Features
-from earscape.models.model import Model
+from earscape.models.model import MANIFEST_FILE, MODEL_FILE, Model
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the models inside the package; a checkout has them at its top.
@@ -22,6 +24,7 @@ class Entry:
 
     folder: Path
     bundled: bool
+    stamp: tuple[object, ...]  # changes when its files do
 
     @property
     def name(self) -> str:
@@ -46,9 +49,29 @@ class Registry:
     """A user's models, then the bundled ones, each name from its highest version down."""
 
     def __init__(self, user_folder: Path | None = None) -> None:
-        self.entries = _scan(BUNDLED, bundled=True)
-        if user_folder and user_folder.resolve() != BUNDLED.resolve():
-            self.entries = _scan(user_folder, bundled=False) + self.entries
+        is_bundled = user_folder and user_folder.resolve() == BUNDLED.resolve()
+        self._user_folder = None if is_bundled else user_folder
+        self._bundled = _scan(BUNDLED, bundled=True)
+        self._found = _scan(self._user_folder, bundled=False) if self._user_folder else []
+        self.entries = self._found + self._bundled
+
+    def refresh(self) -> bool:
+        """Load and check what has changed in the user's folder, then swap it in all at once."""
+        if self._user_folder is None:
+            return False
+        seen = {entry: entry for entry in self._found}  # these are loaded already
+        found = [seen.get(entry, entry) for entry in _scan(self._user_folder, bundled=False)]
+        if found == self._found:
+            return False
+        serving = {e.folder: e for e in self.entries if isinstance(e.loaded, Model)}
+        # A folder that is being overwritten keeps serving its old model until the new one is sound.
+        usable = [e if isinstance(e.loaded, Model) else serving.get(e.folder, e) for e in found]
+        self._found, self.entries = found, usable + self._bundled
+        return True
+
+    def faults(self) -> list[str]:
+        """Say what is wrong with each folder as it now is, even if its old model still serves."""
+        return [e.loaded for e in (*self._found, *self._bundled) if isinstance(e.loaded, str)]
 
     def get(self, task: str, reference: str | None = None) -> Model:
         """Return the first sound model that matches `name[:version]`."""
@@ -57,9 +80,7 @@ class Registry:
         if not matches:
             known = ", ".join(sorted({f"{e.name}:{e.version}" for e in self.entries}))
             raise ModelNotFoundError(f"There is no model {reference or task!r}; there are {known}.")
-        # A version that was asked for by number is never swapped for another folder's.
-        candidates = matches[:1] if version else matches
-        model = next((e.loaded for e in candidates if isinstance(e.loaded, Model)), None)
+        model = next((e.loaded for e in matches if isinstance(e.loaded, Model)), None)
         if model is None:
             raise ModelDamagedError(matches[0].loaded)
         if model.manifest.task != task:
@@ -80,6 +101,19 @@ class Registry:
 
 def _scan(root: Path, *, bundled: bool) -> list[Entry]:
     # Hidden folders are work in progress: a model is renamed into place when it is whole.
-    folders = [path for path in root.glob("[!.]*/[!.]*") if path.is_dir()]
+    # Unlike pathlib, glob skips them, and does not fail if one vanishes while it looks.
+    folders = [root / name for name in glob.glob("*/*/", root_dir=root)]  # noqa: PTH207
     folders.sort(key=lambda path: [int(n) for n in re.findall("[0-9]+", path.name)], reverse=True)
-    return [Entry(folder, bundled) for folder in sorted(folders, key=lambda path: path.parent.name)]
+    return [
+        Entry(folder, bundled, _stamp(folder))
+        for folder in sorted(folders, key=lambda path: path.parent.name)
+    ]
+
+
+def _stamp(folder: Path) -> tuple[object, ...]:
+    facts = []
+    for name in (MODEL_FILE, MANIFEST_FILE):
+        with suppress(OSError):
+            status = (folder / name).stat()
+            facts.append((name, status.st_size, status.st_ctime_ns, status.st_mtime_ns))
+    return tuple(facts)

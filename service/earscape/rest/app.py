@@ -3,33 +3,32 @@
 from collections.abc import Callable
 from http import HTTPStatus
 from importlib.metadata import version
-from typing import Annotated, BinaryIO, TypeVar
 
-from fastapi import FastAPI, Query, Request, Response, WebSocket
+from fastapi import FastAPI, Request, Response, WebSocket
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi_offline import FastAPIOffline
-from pydantic import BaseModel
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from earscape.engine import Engine
-from earscape.live.conversation import Streams
+from earscape.errors import validated
 from earscape.models.catalogue import Catalogue
 from earscape.options import ChainsawOptions, EgocentricOptions, Options, TimelineOptions
-from earscape.rest.openapi import task_route
+from earscape.rest.openapi import declare_keys, task_route
 from earscape.rest.problems import answer_with_problems, problem
+from earscape.rest.request_ids import RequestIds
 from earscape.rest.stream import serve_stream
 from earscape.rest.upload import uploaded, while_connected
+from earscape.serving.desk import Desk
 from earscape.tasks.chainsaw import ChainsawResult
 from earscape.tasks.egocentric import EgocentricResult
+from earscape.tasks.results import Result
 from earscape.tasks.scene import SceneResult
 from earscape.tasks.timeline import TimelineResult
-from earscape.workers import Workers
-
-_O = TypeVar("_O")
 
 
-def create_app(engine: Engine, workers: Workers, streams: Streams) -> FastAPI:
-    """Return the REST service, with every model loaded."""
-    catalogue = engine.models()
+def create_app(desk: Desk) -> FastAPI:
+    """Return the REST service."""
+    engine = desk.engine
     app = FastAPIOffline(  # FastAPI's own /docs loads its scripts from another site
         title="Earscape",
         summary="Tells what surroundings a microphone is in.",
@@ -39,45 +38,36 @@ def create_app(engine: Engine, workers: Workers, streams: Streams) -> FastAPI:
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     answer_with_problems(app)
+    declare_keys(app)
+    if origins := desk.settings.allowed_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["retry-after", "x-request-id"],
+        )
+    app.add_middleware(RequestIds)
 
-    async def answer(
-        request: Request, task: Callable[[BinaryIO, _O], BaseModel], options: _O
-    ) -> Response:
-        async with uploaded(request, engine.settings.max_upload_bytes) as file:
-            # A long timeline takes a while to serialise, so that stays off the event loop too.
-            work = workers.run(lambda: task(file, options).model_dump_json())
-            return Response(await while_connected(request, work), media_type="application/json")
-
-    @app.post("/v1/scene", response_model=SceneResult, **task_route("scene"))
-    async def scene(request: Request, options: Annotated[Options, Query()]) -> Response:
-        """Tell the scene of a clip, and the hearing program for it."""
-        return await answer(request, engine.scene, options)
-
-    @app.post("/v1/timeline", response_model=TimelineResult, **task_route("timeline"))
-    async def timeline(request: Request, options: Annotated[TimelineOptions, Query()]) -> Response:
-        """Tell the scenes of a recording over time."""
-        return await answer(request, engine.timeline, options)
-
-    @app.post("/v1/chainsaw", response_model=ChainsawResult, **task_route("chainsaw"))
-    async def chainsaw(request: Request, options: Annotated[ChainsawOptions, Query()]) -> Response:
-        """Tell when a chainsaw ran, in anything from a 3 s clip to a night's recording."""
-        return await answer(request, engine.chainsaw, options)
-
-    @app.post("/v1/egocentric", response_model=EgocentricResult, **task_route("egocentric"))
-    async def egocentric(
-        request: Request, options: Annotated[EgocentricOptions, Query()]
-    ) -> Response:
-        """Tell where a wearer was, from audio or from features as NPY or a table."""
-        return await answer(request, engine.egocentric, options)
+    _add_task(app, desk, engine.scene, Options, SceneResult)
+    _add_task(app, desk, engine.timeline, TimelineOptions, TimelineResult)
+    _add_task(app, desk, engine.chainsaw, ChainsawOptions, ChainsawResult)
+    _add_task(app, desk, engine.egocentric, EgocentricOptions, EgocentricResult)
 
     @app.websocket("/v1/stream")
     async def stream(socket: WebSocket) -> None:
-        await serve_stream(socket, streams, engine.settings.allowed_origins)
+        await serve_stream(socket, desk)
 
     @app.get("/v1/models", operation_id="models")
-    async def models() -> Catalogue:
+    async def models(request: Request) -> Catalogue:
         """List every model, with its labels, figures and licence, or with what is wrong with it."""
-        return catalogue
+        desk.keys.check(request.headers)
+        return engine.models()
+
+    @app.get("/metrics", include_in_schema=False)
+    async def metrics(request: Request) -> Response:
+        desk.keys.check(request.headers)
+        return Response(generate_latest(desk.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     @app.get("/healthz", operation_id="health")
     async def health() -> dict[str, str]:
@@ -86,10 +76,10 @@ def create_app(engine: Engine, workers: Workers, streams: Streams) -> FastAPI:
 
     @app.get("/readyz", operation_id="readiness", responses={503: {"description": "`not_ready`"}})
     async def readiness() -> Response:
-        """Answer with 200 if there is a model to serve."""
-        if catalogue.ready:
+        """Answer with 200 while there is a model to serve and the server is not stopping."""
+        if desk.ready:
             return JSONResponse({"status": "ready"})
-        detail = "No model passed its checks; /v1/models says why."
+        detail = "The server is stopping." if desk.draining else "No model passed its checks."
         return problem(HTTPStatus.SERVICE_UNAVAILABLE, "not_ready", detail)
 
     @app.get("/", include_in_schema=False)
@@ -97,3 +87,25 @@ def create_app(engine: Engine, workers: Workers, streams: Streams) -> FastAPI:
         return RedirectResponse("docs")
 
     return app
+
+
+def _add_task(
+    app: FastAPI,
+    desk: Desk,
+    task: Callable[..., Result],
+    options: type[Options],
+    result: type[Result],
+) -> None:
+    name = task.__name__
+
+    async def route(request: Request) -> Response:
+        async with desk.request(
+            "rest", name, request.headers, request.scope["request_id"]
+        ) as visit:
+            chosen = validated(options, request.query_params)
+            async with uploaded(request, desk.settings) as file:
+                work = desk.answer(visit, lambda: task(file, chosen), result.model_dump_json)
+                return Response(await while_connected(request, work), media_type="application/json")
+
+    documented = task_route(name, options)
+    app.post(f"/v1/{name}", summary=task.__doc__, response_model=result, **documented)(route)

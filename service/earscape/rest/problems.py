@@ -5,10 +5,8 @@ from http import HTTPStatus
 from typing import Self
 
 from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect
 
 from earscape import errors
 
@@ -23,11 +21,17 @@ STATUS_OF: dict[type[errors.EarscapeError], HTTPStatus] = {
     errors.InvalidOptionError: HTTPStatus.UNPROCESSABLE_ENTITY,
     errors.InvalidTableError: HTTPStatus.UNPROCESSABLE_ENTITY,
     errors.FeatureMismatchError: HTTPStatus.UNPROCESSABLE_ENTITY,
-}
-_STREAM_STATUS_OF = STATUS_OF | {
+    errors.UnauthorizedError: HTTPStatus.UNAUTHORIZED,
     errors.ProtocolError: HTTPStatus.BAD_REQUEST,
     errors.IdleTimeoutError: HTTPStatus.REQUEST_TIMEOUT,
     errors.OverloadedError: HTTPStatus.SERVICE_UNAVAILABLE,
+    errors.ShuttingDownError: HTTPStatus.SERVICE_UNAVAILABLE,
+    errors.ClientLeftError: HTTPStatus.BAD_REQUEST,
+}
+_HEADERS_OF: dict[int, dict[str, str]] = {
+    HTTPStatus.UNAUTHORIZED: {"WWW-Authenticate": "Bearer"},
+    HTTPStatus.REQUEST_TIMEOUT: {"Connection": "close"},
+    HTTPStatus.SERVICE_UNAVAILABLE: {"Retry-After": "1"},
 }
 
 
@@ -43,7 +47,7 @@ class Problem(BaseModel):
     @classmethod
     def of(cls, error: errors.EarscapeError) -> Self:
         """Describe one of our errors."""
-        status = next(s for kind, s in _STREAM_STATUS_OF.items() if isinstance(error, kind))
+        status = next(s for kind, s in STATUS_OF.items() if isinstance(error, kind))
         return cls(title=status.phrase, status=status, code=error.code, detail=str(error))
 
 
@@ -52,7 +56,7 @@ def problem(
 ) -> Response:
     """Return a problem document."""
     body = Problem(title=HTTPStatus(status).phrase, status=status, code=code, detail=detail)
-    return Response(body.model_dump_json(), status, headers, MEDIA_TYPE)
+    return Response(body.model_dump_json(), status, headers or _HEADERS_OF.get(status), MEDIA_TYPE)
 
 
 def answer_with_problems(app: FastAPI) -> None:
@@ -62,20 +66,11 @@ def answer_with_problems(app: FastAPI) -> None:
     async def refused(_: Request, error: errors.EarscapeError) -> Response:
         return problem(Problem.of(error).status, error.code, str(error))
 
-    @app.exception_handler(RequestValidationError)
-    async def malformed(request: Request, error: RequestValidationError) -> Response:
-        findings = [{**item, "loc": item["loc"][1:]} for item in error.errors()]
-        return await refused(request, errors.InvalidOptionError(errors.describe(findings)))
-
     @app.exception_handler(HTTPException)
     async def misdirected(_: Request, error: HTTPException) -> Response:
         code = HTTPStatus(error.status_code).name.lower()
         detail = f"{error.detail}. The routes and their methods are listed at /docs."
         return problem(error.status_code, code, detail, error.headers)
-
-    @app.exception_handler(ClientDisconnect)
-    async def abandoned(_: Request, __: ClientDisconnect) -> Response:
-        return problem(HTTPStatus.BAD_REQUEST, "bad_request", "The upload ended early.")
 
     @app.exception_handler(Exception)
     async def failed(_: Request, __: Exception) -> Response:

@@ -4,38 +4,61 @@ import asyncio
 import ipaddress
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from functools import partial
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlsplit
 
 from fastapi import WebSocket, WebSocketDisconnect, status
+from fastapi.websockets import WebSocketState
 from pydantic_core import from_json
 
-from earscape.errors import EarscapeError, IdleTimeoutError, OverloadedError, ProtocolError
-from earscape.live.conversation import Streams
+from earscape.errors import (
+    ClientLeftError,
+    EarscapeError,
+    IdleTimeoutError,
+    OverloadedError,
+    ProtocolError,
+    ShuttingDownError,
+    UnauthorizedError,
+)
+from earscape.live.conversation import converse
 from earscape.live.messages import Message, as_fields, kind_of
 from earscape.rest.problems import Problem, problem
+from earscape.serving.desk import Desk
 
 _CLOSE_CODES: dict[type[EarscapeError], int] = {
     OverloadedError: status.WS_1013_TRY_AGAIN_LATER,
+    ShuttingDownError: status.WS_1012_SERVICE_RESTART,
     IdleTimeoutError: status.WS_1001_GOING_AWAY,
 }
 
 
-async def serve_stream(
-    socket: WebSocket, streams: Streams, allowed_origins: Collection[str]
-) -> None:
+async def serve_stream(socket: WebSocket, desk: Desk) -> None:
     """Serve one stream. A fault is sent as `{"error": problem}` before the socket closes."""
-    if not _may_connect(socket.headers, allowed_origins):
+    if not _may_connect(socket.headers, desk.settings.allowed_origins):
         detail = "Pages of other sites may not connect; see EARSCAPE_ALLOWED_ORIGINS."
         await socket.send_denial_response(problem(HTTPStatus.FORBIDDEN, "forbidden_origin", detail))
         return
-    await socket.accept()
+    accept = partial(
+        socket.accept, "earscape" if "earscape" in socket.scope["subprotocols"] else None
+    )
     with suppress(WebSocketDisconnect, TimeoutError):
         try:
-            await streams.converse(_Connection(socket))
+            async with desk.stream(
+                "websocket", socket.headers, socket.scope["request_id"]
+            ) as visit:
+                await accept()
+                await converse(desk.engine, _Connection(socket), visit)
+        except ClientLeftError:
+            return
+        except UnauthorizedError as error:
+            refusal = problem(HTTPStatus.UNAUTHORIZED, error.code, str(error))
+            await socket.send_denial_response(refusal)
         except EarscapeError as error:
             async with asyncio.timeout(1):  # the fault may be that the client does not read
+                if socket.application_state == WebSocketState.CONNECTING:
+                    await accept()  # a page cannot read why a handshake failed
                 await socket.send_json({"error": Problem.of(error).model_dump()})
                 code = _CLOSE_CODES.get(type(error), status.WS_1008_POLICY_VIOLATION)
                 await socket.close(code, error.code)
@@ -50,7 +73,7 @@ class _Connection:
     async def receive(self) -> Mapping[str, Any] | bytes | None:
         event = await self._socket.receive()
         if event["type"] == "websocket.disconnect":
-            raise WebSocketDisconnect
+            raise ClientLeftError
         if event.get("bytes") is not None:
             return bytes(event["bytes"])
         try:
@@ -62,13 +85,16 @@ class _Connection:
         return None if message == {"end": True} else message
 
     async def send(self, message: Message) -> None:
-        await self._socket.send_json({kind_of(message): as_fields(message)})
+        try:
+            await self._socket.send_json({kind_of(message): as_fields(message)})
+        except WebSocketDisconnect as error:
+            raise ClientLeftError from error
 
 
 def _may_connect(headers: Mapping[str, str], allowed_origins: Collection[str]) -> bool:
     """Browsers let any page open a WebSocket, but they do say whose page it is."""
     origin = headers.get("origin")
-    if origin is None or origin in allowed_origins:
+    if origin is None or origin in allowed_origins or "*" in allowed_origins:
         return True
     try:
         page = urlsplit(origin)

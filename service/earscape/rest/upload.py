@@ -11,19 +11,25 @@ from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect
 
-from earscape.errors import InvalidOptionError, LimitExceededError
+from earscape.errors import (
+    ClientLeftError,
+    IdleTimeoutError,
+    InvalidOptionError,
+    LimitExceededError,
+)
+from earscape.settings import Settings
 
 # A larger body goes to a temporary file that has no name on the disk.
-_IN_MEMORY_BYTES = 4 << 20
+_IN_MEMORY_BYTES = 2 << 20
 
 
 @asynccontextmanager
-async def uploaded(request: Request, max_bytes: int) -> AsyncIterator[BinaryIO]:
+async def uploaded(request: Request, settings: Settings) -> AsyncIterator[BinaryIO]:
     """Give the multipart field `file`, or else the body, whatever type it claims."""
-    _check_size(int(request.headers.get("content-length", 0)), max_bytes)
-    rest = request.stream()
-    start = await anext(rest)
-    chunks = _capped(start, rest, max_bytes)
+    _check_size(int(request.headers.get("content-length", 0)), settings.max_upload_bytes)
+    rest = _limited(request, settings)
+    start = await anext(rest, b"")
+    chunks = _joined(start, rest)
     claims_form = request.headers.get("content-type", "").lower().startswith("multipart/form-data")
     if claims_form and start.lstrip(b"\r\n")[:1] in {b"-", b""}:
         async with _form_file(request, chunks) as field:
@@ -42,7 +48,7 @@ async def while_connected(request: Request, work: Coroutine[Any, Any, str]) -> s
     try:
         while not (await asyncio.wait([task], timeout=0.25))[0]:
             if await request.is_disconnected():
-                raise ClientDisconnect
+                raise ClientLeftError
         return task.result()
     finally:
         if task.cancel():
@@ -70,15 +76,33 @@ async def _form_file(request: Request, chunks: AsyncGenerator[bytes]) -> AsyncIt
         await form.close()
 
 
-async def _capped(
-    start: bytes, rest: AsyncIterator[bytes], max_bytes: int
-) -> AsyncGenerator[bytes]:
-    size, chunk = 0, start
-    while chunk:
+async def _limited(request: Request, settings: Settings) -> AsyncIterator[bytes]:
+    """Yield the body, unless it is too large, stalls, or trickles in."""
+    loop, body, size = asyncio.get_running_loop(), request.stream(), 0
+    started = loop.time()
+    while True:
+        earned = started + size / settings.min_upload_bytes_per_s
+        try:
+            async with asyncio.timeout_at(min(loop.time(), earned) + settings.idle_timeout_s):
+                chunk = await anext(body)
+        except TimeoutError as error:
+            raise IdleTimeoutError(
+                f"The upload stalled, or fell below {settings.min_upload_bytes_per_s:g} bytes a "
+                "second; try again, or send live audio to /v1/stream."
+            ) from error
+        except ClientDisconnect as error:
+            raise ClientLeftError from error
+        if not chunk:
+            return
         size += len(chunk)
-        _check_size(size, max_bytes)
+        _check_size(size, settings.max_upload_bytes)
         yield chunk
-        chunk = await anext(rest, b"")
+
+
+async def _joined(start: bytes, rest: AsyncIterator[bytes]) -> AsyncGenerator[bytes]:
+    yield start
+    async for chunk in rest:
+        yield chunk
 
 
 def _check_size(size: int, max_bytes: int) -> None:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import grpc
@@ -52,9 +53,23 @@ _READERS: dict[str, TypeAdapter[Any]] = {
 class Client:
     """Has the methods and results of `Engine`, and raises the same errors."""
 
-    def __init__(self, address: str = "127.0.0.1:50051", timeout_s: float | None = None) -> None:
+    def __init__(
+        self,
+        address: str = "127.0.0.1:50051",
+        timeout_s: float | None = None,
+        *,
+        api_key: str | None = None,
+        tls: bool | Path = False,
+    ) -> None:
+        """`tls` is True to trust the usual authorities, or the PEM file of another."""
         self._address, self._timeout_s = address, timeout_s
-        self._channel = grpc.insecure_channel(address, list(_CHANNEL.items()))
+        self._metadata = (("authorization", f"Bearer {api_key.strip()}"),) if api_key else None
+        options = list(_CHANNEL.items())
+        if tls:
+            trusted = grpc.ssl_channel_credentials(None if tls is True else Path(tls).read_bytes())
+            self._channel = grpc.secure_channel(address, trusted, options)
+        else:
+            self._channel = grpc.insecure_channel(address, options)
 
     def __enter__(self) -> Self:
         return self
@@ -122,7 +137,7 @@ class Client:
             f"/{SERVICE.full_name}/Listen",
             pb.ListenRequest.SerializeToString,
             pb.ListenResponse.FromString,
-        )(requests())
+        )(requests(), metadata=self._metadata)
         try:
             for response in call:
                 kind = response.WhichOneof("response")
@@ -144,7 +159,7 @@ class Client:
             response_type.FromString,
         )
         with self._our_errors():
-            response = call(request_of(request_type, fields), self._timeout_s)
+            response = call(request_of(request_type, fields), self._timeout_s, self._metadata)
         return result.model_validate(fields_in(response))
 
     @contextmanager
@@ -162,7 +177,7 @@ class Client:
             return LimitExceededError(f"{error.details()}; stream the recording through Listen.")
         return UnreachableError(
             f"No answer from {self._address} ({error.code().name.lower()}); "
-            "check that `earscape serve` is running there, and that this is its gRPC port."
+            "check that `earscape serve` runs there, that this is its gRPC port, and TLS."
         )
 
 

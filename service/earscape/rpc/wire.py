@@ -26,6 +26,8 @@ STATUS_OF: dict[type[errors.EarscapeError], grpc.StatusCode] = {
     errors.ModelDamagedError: grpc.StatusCode.FAILED_PRECONDITION,
     errors.IdleTimeoutError: grpc.StatusCode.DEADLINE_EXCEEDED,
     errors.OverloadedError: grpc.StatusCode.UNAVAILABLE,
+    errors.ShuttingDownError: grpc.StatusCode.UNAVAILABLE,
+    errors.UnauthorizedError: grpc.StatusCode.UNAUTHENTICATED,
 }
 
 _M = TypeVar("_M", bound=Message)

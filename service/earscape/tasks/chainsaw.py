@@ -49,6 +49,10 @@ class ChainsawResult(Result):
     events: list[SawEvent] = Field(description="In order of time.")
     windows: list[SawWindow]
 
+    def predictions(self) -> list[str]:
+        """Return one label for each event, or one for a quiet recording."""
+        return ["chainsaw"] * len(self.events) or ["environment"]
+
 
 class ChainsawTask:
     """Keeps every window and event of a recording."""

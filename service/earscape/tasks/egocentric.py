@@ -59,6 +59,10 @@ class EgocentricResult(Result):
         description="In order, with gaps where the badge had them."
     )
 
+    def predictions(self) -> list[str]:
+        """Return the label of each segment that was heard."""
+        return [segment.label for segment in self.segments if not segment.silent]
+
 
 class PlaceTracker:
     """Scores segments one by one, and keeps only their totals."""

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field
 from earscape.audio.level import FLOOR_DBFS
 from earscape.errors import InvalidOptionError
 from earscape.models.model import Model
+from earscape.observability.energy import Usage
 
 ClockTime = Annotated[
     datetime | None,
@@ -17,17 +18,15 @@ ClockTime = Annotated[
 ]
 
 
+# A result's cost is known only once it has been built.
+_UNMETERED = Usage(cpu_s=0, energy_wh=0, co2_g=0, energy_source="estimated")
+
+
 class ModelId(BaseModel):
     """The model that answered."""
 
     name: str
     version: str
-
-
-class Usage(BaseModel):
-    """What the answer cost."""
-
-    cpu_s: float = Field(description="Processor time from decoding to the result.")
 
 
 class Result(BaseModel):
@@ -40,6 +39,10 @@ class Result(BaseModel):
     end_time: ClockTime = None
     model: ModelId
     usage: Usage
+
+    def predictions(self) -> list[str]:
+        """Return the labels that the result decides on, for the metrics."""
+        return []
 
 
 class Shared(TypedDict):
@@ -86,7 +89,7 @@ class Heard:
             start_time=start,
             end_time=clock_time(start, duration_s),
             model=ModelId(name=model.name, version=model.version),
-            usage=Usage(cpu_s=0),
+            usage=_UNMETERED,
         )
         return cls(shared)
 

@@ -19,6 +19,10 @@ class SceneResult(Result):
     level_dbfs: float = Field(description="RMS level, with `gain_db` applied.")
     scores: dict[str, float] = Field(description="For each label, the mean over the windows.")
 
+    def predictions(self) -> list[str]:
+        """Return the label, if anything was heard."""
+        return [] if self.silent else [self.label]
+
 
 class SceneTask:
     """Averages the scores of the windows in which there was something to hear."""

@@ -43,6 +43,10 @@ class TimelineResult(Result):
     )
     windows: list[Span] = Field(description="One for each hop, as a live device would decide.")
 
+    def predictions(self) -> list[str]:
+        """Return the label of each segment that was heard."""
+        return [segment.label for segment in self.segments if not segment.silent]
+
 
 class TimelineTask:
     """Keeps every window and segment of a recording."""

@@ -486,10 +486,16 @@ class ModelId(_message.Message):
     def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ...) -> None: ...
 
 class Usage(_message.Message):
-    __slots__ = ("cpu_s",)
+    __slots__ = ("cpu_s", "energy_wh", "co2_g", "energy_source")
     CPU_S_FIELD_NUMBER: _ClassVar[int]
+    ENERGY_WH_FIELD_NUMBER: _ClassVar[int]
+    CO2_G_FIELD_NUMBER: _ClassVar[int]
+    ENERGY_SOURCE_FIELD_NUMBER: _ClassVar[int]
     cpu_s: float
-    def __init__(self, cpu_s: _Optional[float] = ...) -> None: ...
+    energy_wh: float
+    co2_g: float
+    energy_source: str
+    def __init__(self, cpu_s: _Optional[float] = ..., energy_wh: _Optional[float] = ..., co2_g: _Optional[float] = ..., energy_source: _Optional[str] = ...) -> None: ...
 
 class ModelInfo(_message.Message):
     __slots__ = ("name", "version", "bundled", "status", "error", "default", "task", "description", "labels", "features", "columns", "subtracts_participant_mean", "window_s", "hop_s", "sha256", "licence", "metrics")

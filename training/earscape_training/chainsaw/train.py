@@ -31,7 +31,8 @@ def train_chainsaw(run: Run, arch: str, threshold: float) -> Path:
     teacher = Teacher(run.teacher, recordings) if run.teacher else None
 
     def train(run: Run, recordings: Sequence[Recording], metrics: dict[str, JsonValue]) -> Path:
-        model, weights = _fit(run, arch, recordings, teacher)
+        folder = run.folder([arch, *fingerprint(recordings)])
+        model, weights = _fit(run, folder, arch, recordings, teacher)
         architecture = ARCHITECTURES[arch]
         return publish(
             run,
@@ -44,7 +45,7 @@ def train_chainsaw(run: Run, arch: str, threshold: float) -> Path:
             hop_frames=architecture.hop_frames,
             events=EventRule(threshold=threshold),
             metrics=metrics,
-            **provenance(run, model.count_params(), recordings, architecture=arch),
+            **provenance(run, folder, model.count_params(), recordings, architecture=arch),
         )
 
     assessment, folds = Assessment(threshold), run.folds
@@ -58,7 +59,7 @@ def train_chainsaw(run: Run, arch: str, threshold: float) -> Path:
 
 
 def _fit(
-    run: Run, arch: str, recordings: Sequence[Recording], teacher: Teacher | None
+    run: Run, folder: Path, arch: str, recordings: Sequence[Recording], teacher: Teacher | None
 ) -> tuple[keras.Model, bytes]:
     architecture = ARCHITECTURES[arch]
     keras.utils.set_random_seed(run.seed)
@@ -76,7 +77,6 @@ def _fit(
     )
     loss = keras.losses.BinaryCrossentropy(from_logits=True)
     learner = student(model, loss, run.steps, architecture.peak_rate, lesson_weight=1.5)
-    folder = run.folder([arch, *fingerprint(recordings)])
     fit(learner, batches, run.steps, run.seed, folder)
 
     rng = np.random.default_rng(0)

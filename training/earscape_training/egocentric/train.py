@@ -65,7 +65,7 @@ def train_egocentric(run: Run, recipe: Recipe) -> Path:
         task="egocentric",
         description="Five places, as a worn badge hears them.",
         silence_label="quiet_room",
-        **provenance(run, model.count_params(), recordings, architecture=recipe.arch),
+        **provenance(run, folder, model.count_params(), recordings, architecture=recipe.arch),
     )
 
 
@@ -82,7 +82,7 @@ def train_foreground(run: Run) -> Path:
         to_onnx(model, problem, folder),
         task="foreground",
         description="Whether the wearer of a badge is speaking.",
-        **provenance(run, model.count_params(), recordings),
+        **provenance(run, folder, model.count_params(), recordings),
     )
 
 
@@ -131,7 +131,7 @@ def _from_study(run: Run, recipe: Recipe, stays: Sequence[Stay]) -> Path:
         description=f"{len(labels)} places, from {len(study.means)} participants.",
         subtracts_participant_mean=recipe.participant_mean,
         metrics=metrics,
-        **provenance(run, model.count_params(), [], **facts),  # type: ignore[arg-type]
+        **provenance(run, folder, model.count_params(), [], **facts),  # type: ignore[arg-type]
     )
 
 

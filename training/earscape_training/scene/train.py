@@ -47,7 +47,7 @@ def train_scene(run: Run) -> Path:
         window_frames=network.WINDOW_BLOCKS * network.BLOCK_FRAMES,
         hop_frames=network.BLOCK_FRAMES,
         history_frames=network.HISTORY_BLOCKS * network.BLOCK_FRAMES,
-        **provenance(run, model.count_params(), recordings),
+        **provenance(run, folder, model.count_params(), recordings),
     )
 
 

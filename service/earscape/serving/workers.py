@@ -1,12 +1,14 @@
 """The threads that analyse whole recordings, for REST and gRPC alike."""
 
 import asyncio
+import math
 import os
 import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 from earscape.cancellation import abandoned
@@ -19,7 +21,13 @@ class Workers:
     """A bounded pool. NumPy, the decoders and ONNX Runtime release the GIL while they work."""
 
     def __init__(self, count: int) -> None:
+        self.count, self._submitted = count, 0
         self._pool = ThreadPoolExecutor(count, "earscape", initializer=_give_way)
+
+    @property
+    def busy(self) -> int:
+        """How many threads are at work."""
+        return min(self._submitted, self.count)
 
     async def run(self, work: Callable[[], _T]) -> _T:
         """Return the work's result. If this call is cancelled, the work stops within a block."""
@@ -30,6 +38,7 @@ class Workers:
             return work()
 
         future = self._pool.submit(watched)
+        self._submitted += 1
         try:
             return await asyncio.wrap_future(future)
         except asyncio.CancelledError:
@@ -37,6 +46,19 @@ class Workers:
             # The caller is about to close the file that the thread is reading.
             await asyncio.gather(asyncio.wrap_future(future), return_exceptions=True)
             raise
+        finally:
+            self._submitted -= 1
+
+
+def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """Return the cores that this process may use, within its container's CPU quota."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # v2, then v1
+        with suppress(OSError, ValueError):  # there is no such file, or the quota is "max"
+            quota, period = map(int, " ".join((cgroup / n).read_text() for n in names).split())
+            if quota > 0:
+                return min(cores, math.ceil(quota / period))
+    return cores
 
 
 def _give_way() -> None:

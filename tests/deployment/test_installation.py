@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import sys
 import pytest
 
 from tests.support.needs import ROOT, program
+from tests.support.server import running_server
 
 WITHOUT_NETWORK = """
 import importlib.util, sys
@@ -64,3 +66,31 @@ def test_it_works_outside_the_checkout(repository, tmp_path, form):
     done = _run(python.with_name("earscape"), "train", "scene", cwd=tmp_path, check=False)
     assert done.returncode == 1
     assert "[train]" in done.stderr
+
+
+def test_the_dockerfiles_steps_work_from_only_the_files_that_it_copies(tmp_path):
+    build, final = (ROOT / "Dockerfile").read_text().split("\nFROM ")
+    source, installed = tmp_path / "source", tmp_path / "installed"
+    source.mkdir()
+    admitted = re.findall("^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
+    for instruction, rest in re.findall("^(COPY|RUN) (.*)", build, re.MULTILINE):
+        if instruction == "COPY":
+            *names, target = rest.split()
+            assert set(names) <= set(admitted)
+            _run("cp", "-r", *(ROOT / name for name in names), target, cwd=source)
+        else:
+            step = re.sub("^python", sys.executable, rest.replace("/opt/earscape", str(installed)))
+            _run(*step.split(), cwd=source)
+    shutil.rmtree(source)
+
+    command, anywhere = [installed / "bin/earscape"], re.search("EARSCAPE_HOST=(.*)", final)[1]
+    refused = _run(*command, "serve", "--host", anywhere, "--port", 0, cwd=tmp_path, check=False)
+    assert "--no-auth" in refused.stderr
+    assert "NO_AUTH" not in final.upper().replace("-", "_")
+    assert not list(installed.glob("lib/*/site-packages/tensorflow"))
+    with running_server(command=command, cwd=tmp_path, PYTHONPATH="") as server:
+        assert (
+            server.result("scene", (ROOT / "samples/car.wav").read_bytes())["label"] == "in_vehicle"
+        )
+        check = [installed / "bin/python", ROOT / "docker/health_check.py"]
+        subprocess.run(check, env={"EARSCAPE_PORT": str(server.http.base_url.port)}, check=True)

@@ -1,0 +1,21 @@
+FROM python:3.11-slim AS build
+WORKDIR /source
+COPY pyproject.toml constraints.txt README.md ./
+COPY service service
+COPY training training
+COPY models models
+RUN python -m venv /opt/earscape
+RUN /opt/earscape/bin/pip install --no-cache-dir --constraint constraints.txt .
+
+FROM python:3.11-slim
+# /keys exists so that a volume mounted there belongs to this user.
+RUN useradd --uid 10001 --no-create-home earscape && install -d -o earscape /keys
+COPY --from=build /opt/earscape /opt/earscape
+COPY docker/health_check.py /opt/earscape/health_check.py
+# On this address the service refuses to start without a key.
+ENV PATH=/opt/earscape/bin:$PATH EARSCAPE_HOST=0.0.0.0
+USER 10001
+EXPOSE 8000 50051
+HEALTHCHECK --interval=10s --start-period=10s CMD ["python", "/opt/earscape/health_check.py"]
+ENTRYPOINT ["earscape"]
+CMD ["serve"]

@@ -1,0 +1,1 @@
+"""Energy, metrics and logs."""

@@ -1,0 +1,1 @@
+"""What the serving process adds around the engine, for all protocols alike."""

@@ -1,0 +1,76 @@
+"""The compose file's monitoring, with a real Prometheus in place of the containers."""
+
+import json
+import math
+import subprocess
+import sys
+
+import httpx
+import yaml
+
+from tests.support.needs import ROOT, program
+from tests.support.server import eventually, free_port, running, running_server
+
+
+def test_the_compose_file_is_valid_and_publishes_on_loopback_only():
+    command = [program("docker-compose"), "config", "--format", "json"]
+    services = json.loads(subprocess.check_output(command, cwd=ROOT))["services"]
+    assert {port["host_ip"] for s in services.values() for port in s.get("ports", [])} == {
+        "127.0.0.1"
+    }
+    mounts = [mount for service in services.values() for mount in service["volumes"]]
+    assert all((ROOT / mount["source"]).exists() for mount in mounts if mount["type"] == "bind")
+
+
+def test_every_panel_has_data_under_the_demo_traffic(tmp_path):
+    keys, port = tmp_path / "api_key", free_port()
+    make_key = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]["key"][
+        "command"
+    ][0]
+    make_key = make_key.replace("/keys", str(tmp_path)).replace("python", sys.executable)
+    subprocess.run(["sh", "-c", make_key], check=True)
+    dashboards = [json.loads(p.read_text()) for p in (ROOT / "docker/grafana/dashboards").iterdir()]
+    queries = [t["expr"] for d in dashboards for panel in d["panels"] for t in panel["targets"]]
+    assert len(queries) > 15
+
+    with running_server(EARSCAPE_API_KEYS_FILE=str(keys)) as server:
+        address = server.http.base_url.netloc.decode()
+        config = (ROOT / "docker/prometheus/prometheus.yml").read_text()
+        for old, new in (
+            ("earscape:8000", address),
+            ("/keys/api_key", keys),
+            ("alerts.yml", ROOT / "docker/prometheus/alerts.yml"),
+            ("scrape_interval: 5s", "scrape_interval: 1s"),
+        ):
+            config = config.replace(old, str(new))
+        (tmp_path / "prometheus.yml").write_text(config)
+        subprocess.run(
+            [program("promtool"), "check", "config", tmp_path / "prometheus.yml"], check=True
+        )
+        flags = [
+            f"--config.file={tmp_path}/prometheus.yml",
+            f"--storage.tsdb.path={tmp_path}/data",
+            f"--web.listen-address=127.0.0.1:{port}",
+        ]
+        demo = [ROOT / "docker/demo_traffic.py", address, server.address, keys, ROOT / "samples"]
+        with (
+            running(program("prometheus"), *flags),
+            running(sys.executable, *demo, "--pause-s", 0.1),
+            httpx.Client(base_url=f"http://127.0.0.1:{port}/api/v1", trust_env=False) as prometheus,
+        ):
+
+            def values(query):
+                response = prometheus.get(
+                    "/query", params={"query": query.replace("$__rate_interval", "20s")}
+                )
+                assert response.status_code in {200, 503}, response.text
+                rows = response.json()["data"]["result"] if response.is_success else []
+                return [value for row in rows if math.isfinite(value := float(row["value"][1]))]
+
+            for query in queries:
+                has_data = bool if "queue_depth" in query else any  # nothing waits, so that is 0
+                eventually(lambda q=query, has_data=has_data: has_data(values(q)), 60, query)
+            alerts = yaml.safe_load((ROOT / "docker/prometheus/alerts.yml").read_text())
+            assert [
+                rule["alert"] for rule in alerts["groups"][0]["rules"] if values(rule["expr"])
+            ] == []

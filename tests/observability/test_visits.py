@@ -1,0 +1,54 @@
+import json
+
+import pytest
+
+from tests.support.server import eventually
+from tests.support.sounds import sample, saved
+from tests.support.streams import CONFIG, over_grpc, pcm
+
+CLIP = saved(sample("wind"))
+
+
+def test_each_protocol_is_counted_by_task_and_model(server, client):
+    watched = [
+        (
+            "earscape_requests_total",
+            {"task": "scene", "model": "scene:1", "protocol": "rest", "code": "ok"},
+        ),
+        ("earscape_requests_total", {"task": "scene", "code": "unsupported_audio"}),
+        ("earscape_request_duration_seconds_count", {"task": "timeline", "protocol": "grpc"}),
+        ("earscape_audio_seconds_total", {"task": "live_scene", "model": "scene:1"}),
+        ("earscape_predictions_total", {"label": "wind_turbulence"}),
+    ]
+    before = [server.metric(name, **labels) for name, labels in watched]
+    server.result("scene", CLIP)
+    server.post("scene", b"text")
+    client.timeline(CLIP)
+    over_grpc(server, [CONFIG, pcm(sample("wind"))])
+    after = [server.metric(name, **labels) for name, labels in watched]
+    assert [b - a for a, b in zip(before, after, strict=True)] == pytest.approx([1, 1, 1, 6, 3])
+    assert server.metric("earscape_model_loaded", model="scene:1") == 1
+
+
+def test_a_callers_text_reaches_no_label_log_or_header(server):
+    text = 'zebra"} 1\n'
+    server.post("scene", CLIP, model=text)
+    server.http.get("/zebra")
+    over_grpc(server, [CONFIG | {"model": text}], metadata=[("x-request-id", 'zebra"')])
+    response = server.http.post("/v1/scene", content=CLIP, headers={"x-request-id": 'zebra "x"'})
+    assert "zebra" not in server.http.get("/metrics").text + server.log.read_text() + str(
+        response.headers
+    )
+
+
+def test_a_request_id_joins_the_response_to_its_line_in_the_log(server):
+    own = server.http.post("/v1/scene", content=CLIP, headers={"x-request-id": "trip-42"})
+    assert own.headers["x-request-id"] == "trip-42"
+    made = server.post("scene", b"").headers["x-request-id"]
+    eventually(lambda: made in server.log.read_text())
+    lines = {
+        line.get("request_id"): line
+        for line in map(json.loads, server.log.read_text().splitlines())
+    }
+    assert (lines["trip-42"]["code"], lines["trip-42"]["audio_s"]) == ("ok", 6)
+    assert lines[made]["code"] == "empty_audio"
