@@ -25,7 +25,7 @@ def main(http: str, grpc: str, key_file: Path, samples: Path, pause_s: float = 0
     for turn, (task, sound) in enumerate(zip(cycle(_TASKS), cycle(sounds))):
         with contextlib.suppress(OSError, EarscapeError):  # the server may be restarting
             with contextlib.closing(HTTPConnection(http, timeout=30)) as connection:
-                body = sound if turn % 13 else b"not audio"
+                body = sound if turn % 12 else b"not audio"
                 connection.request("POST", f"/v1/{task}", body, {"Authorization": f"Bearer {key}"})
                 connection.getresponse().read()
             getattr(client, task)(sound)

@@ -87,7 +87,7 @@ def egocentric(
         bool, typer.Option(help="Subtract each participant's mean, which callers must then give.")
     ] = False,
     name: Name = "egocentric",
-    steps: Steps = 5000,
+    steps: Steps = 3000,
     teacher: TeacherFile = None,
     folds: Folds = 0,
     seed: Seed = 0,

@@ -14,7 +14,7 @@ from typing import TypeVar
 from earscape.cancellation import abandoned
 
 _T = TypeVar("_T")
-_NICENESS = 10
+_NICENESS = 3  # about half the share: much more, and other programs would starve the workers
 
 
 class Workers:

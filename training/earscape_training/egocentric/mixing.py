@@ -16,9 +16,9 @@ from earscape_training.egocentric.learning import BATCH_SIZE, Example, batch_of
 from earscape_training.egocentric.networks import SEGMENT_FRAMES
 from earscape_training.fitting import Batch, Batches, recycle
 from earscape_training.sound import synthesis
-from earscape_training.sound.ambience import Ambience
+from earscape_training.sound.ambience import QUIET_NOTES, Ambience
 from earscape_training.sound.devices import Microphones, any_level_dbfs, distort
-from earscape_training.sound.effects import choose, coloured, mix, reverberate
+from earscape_training.sound.effects import choose, coloured, mix, normalise, reverberate
 from earscape_training.teacher import Teacher
 
 FEATURES = DescriptorSettings()
@@ -26,6 +26,7 @@ PLACES = ("cafeteria", "kitchen", "quiet_room", "street", "transit")
 VOICES = ("wearer_speaking", "wearer_silent")
 
 _LENGTH = 90_000  # a little more than a segment, and a quick length for the FFT
+_DESK_NOTES = QUIET_NOTES | {"coughing", "door_wood_creaks", "door_wood_knock", "snoring"}
 _SIMULATED_AS = {
     "cafeteria": "cocktail_party",
     "quiet_room": "quiet_indoors",
@@ -54,6 +55,7 @@ class BadgeMixer:
                 "The table needs the columns participant, file, start, end and label; or rows "
                 f"labelled speech, and a place column with each of {', '.join(PLACES)}."
             )
+        self._desk_sounds = Pool(r for r in recordings if r.note in _DESK_NOTES)
         self._anything = Pool(r for r in recordings if r.label not in {"speech", "rir"})
 
     def places(self, subset: str, teacher: Teacher | None) -> Batches:
@@ -99,6 +101,8 @@ class BadgeMixer:
         )
 
     def _surroundings(self, rng: Generator, place: str) -> Excerpt:
+        if place == "quiet_room" and self._desk_sounds and rng.random() < 0.35:
+            return Excerpt(self._office(rng))
         if (simulated := self._ambience.sometimes(rng, _SIMULATED_AS.get(place, ""))) is not None:
             return Excerpt(simulated)
         excerpt = self._places[place].excerpt(rng, _LENGTH, 1.15 if place == "cafeteria" else 1.3)
@@ -107,10 +111,26 @@ class BadgeMixer:
             samples = mix(
                 samples, self._places[place].excerpt(rng, _LENGTH).samples, rng.uniform(0, 12)
             )
-        if place == "kitchen" and rng.random() < 0.5:  # its recordings are mostly close-up events
+        if place == "kitchen" and rng.random() < 0.15:  # its recordings are mostly close-up events
             room = synthesis.room_tone(rng, _LENGTH)
             samples = mix(self._ambience.rooms.small(rng, samples), room, rng.uniform(8, 35))
         return replace(excerpt, samples=samples)
+
+    def _office(self, rng: Generator) -> Floats:
+        """Return a quiet room with people at work in it, which is easily taken for a kitchen."""
+        if rng.random() < 0.6:
+            room = synthesis.room_tone(rng, _LENGTH)
+        else:
+            room = self._places["quiet_room"].excerpt(rng, _LENGTH, 1.3).samples
+        count = rng.integers(1, 3)
+        work = normalise(
+            sum(self._desk_sounds.excerpt(rng, _LENGTH, 1.2).samples for _ in range(count))
+        )
+        if rng.random() < 0.4:
+            murmur = self._talkers.several(rng, _LENGTH, int(rng.integers(1, 3)), 6)
+            work = mix(murmur, work, rng.uniform(-12, 3))
+        across = synthesis.room_response(rng, rng.uniform(0.3, 1.2), rng.uniform(-10, 5))
+        return mix(reverberate(work, across), room, rng.uniform(-12, 10))
 
     def _wearer(self, rng: Generator) -> Floats:
         voice = self._talkers.one(rng, _LENGTH)

@@ -33,10 +33,9 @@ def build(arch: str, features: NamedFeatures, classes: int, typical: Floats) -> 
 
 
 def _without_gain(frames: KerasTensor, features: DescriptorSettings) -> KerasTensor:
-    """Take the segment's level out, which says more about the badge than about the place."""
-    bands, level = frames[..., : features.bands], frames[..., features.bands : features.bands + 1]
-    relative = [part - ops.mean(part, axis=(1, 2), keepdims=True) for part in (bands, level)]
-    return ops.concatenate([*relative, frames[..., features.bands + 1 :]], axis=-1)
+    """Keep the bands without their level, which says more about the badge than the place."""
+    bands = frames[..., : features.bands]
+    return bands - ops.mean(bands, axis=(1, 2), keepdims=True)
 
 
 def _unit(layer: layers.Layer, x: KerasTensor, dropout: float = 0) -> KerasTensor:
@@ -45,14 +44,16 @@ def _unit(layer: layers.Layer, x: KerasTensor, dropout: float = 0) -> KerasTenso
 
 
 def _compact(x: KerasTensor, width: int) -> KerasTensor:
-    """Skip frames as the context widens, for a tenth of TDNN-small's arithmetic."""
-    # The quietest tenth of a second in each band is the place, heard between the wearer's words.
-    floor = ops.min(layers.AveragePooling1D(10)(x), axis=1)
-    x = ops.concatenate([x, x - ops.mean(x, axis=1, keepdims=True)], axis=-1)
-    for size, stride in ((5, 3), (3, 2), (3, 1), (3, 2)):
+    """A TDNN that skips frames as its context widens, behind two small 2-D convolutions."""
+    # The second plane is the same on every badge, whose response is a constant in each band.
+    x = ops.stack([x, x - ops.mean(x, axis=1, keepdims=True)], axis=-1)
+    x = _unit(layers.Conv2D(16, 4, (3, 2), "same", use_bias=False), x)
+    x = _unit(layers.Conv2D(24, 3, 2, "same", use_bias=False), x)
+    x = layers.Reshape((x.shape[1], -1))(x)  # (84 steps, values)
+    for size, stride in ((1, 1), (3, 2), (3, 1), (3, 2)):
         x = _unit(layers.Conv1D(width, size, stride, use_bias=False), x)
     x = _unit(layers.Dense(2 * width, use_bias=False), x)
-    pooled = ops.concatenate([ops.mean(x, axis=1), ops.max(x, axis=1) / 3, floor], axis=-1)
+    pooled = ops.concatenate([ops.mean(x, axis=1), ops.max(x, axis=1) / 3], axis=-1)
     return _unit(layers.Dense(2 * width, use_bias=False), layers.Dropout(0.1)(pooled))
 
 

@@ -11,7 +11,7 @@ from earscape_training.sound.effects import mix
 from earscape_training.sound.sources import Rooms, Talkers
 
 # Small sounds that leave a room quiet, as ESC-50 names them in the table's `note` column.
-_QUIET_NOTES = {"clock_tick", "keyboard_typing", "mouse_click", "breathing", "footsteps"}
+QUIET_NOTES = {"clock_tick", "keyboard_typing", "mouse_click", "breathing", "footsteps"}
 
 
 class Ambience:
@@ -22,7 +22,7 @@ class Ambience:
         self.rooms, self.talkers = Rooms(recordings), Talkers(recordings)
         others = [r for r in recordings if r.label == "other"]
         self._clatter = Pool(r for r in others if r.place == "kitchen")
-        self._small_sounds = Pool(r for r in others if r.note in _QUIET_NOTES)
+        self._small_sounds = Pool(r for r in others if r.note in QUIET_NOTES)
 
     def sometimes(self, rng: Generator, environment: str) -> Floats | None:
         """Now and then, return a simulated scene: the more often, the scarcer its recordings."""
