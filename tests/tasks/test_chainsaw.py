@@ -56,7 +56,7 @@ class TestTheEventRule:
 
     @pytest.fixture
     def detect(self, tmp_path):
-        loudness_model(tmp_path, "chainsaw", ("chainsaw", "environment"), task="chainsaw")
+        loudness_model(tmp_path, "chainsaw", ("chainsaw", "environment"), task="chainsaw", events={"windows": 5})
         engine = Engine(Settings(models=tmp_path))
 
         def detect(*lengths_s, **options):
@@ -69,8 +69,8 @@ class TestTheEventRule:
         return detect
 
     def test_a_blip_needs_a_low_threshold(self, detect):
-        assert detect(10, 0.5, 10) == []
-        assert detect(10, 0.5, 10, threshold=0.15) == [(10, 10.5, 1)]
+        assert detect(10, 1, 10) == []
+        assert detect(10, 1, 10, threshold=0.1) == [(10, 11, 1)]
 
     def test_short_pauses_merge_and_long_ones_do_not(self, detect):
         assert detect(10, 4, 3, 4, 10) == [(10, 21, 1)]

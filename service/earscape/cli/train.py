@@ -61,7 +61,7 @@ def chainsaw(
     name: Name = "chainsaw",
     steps: Steps = 3000,
     teacher: TeacherFile = None,
-    threshold: Annotated[float, typer.Option(min=0.01, max=1, help="The model's default.")] = 0.5,
+    threshold: Annotated[float, typer.Option(min=0.01, max=1, help="The model's default.")] = 0.4,
     folds: Folds = 0,
     seed: Seed = 0,
     runs: Runs = Path("runs"),

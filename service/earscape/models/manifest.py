@@ -33,10 +33,10 @@ class Steadiness(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
 
 class EventRule(BaseModel, frozen=True, extra="forbid"):
-    """An event is where the first label's mean score over `windows` windows reaches `threshold`."""
+    """An event is where the first label's score, sustained over `windows`, reaches `threshold`."""
 
     threshold: float = Field(default=0.5, gt=0, le=1)
-    windows: int = Field(default=5, ge=1, le=1000)
+    windows: int = Field(default=10, ge=1, le=1000)
 
 
 class Manifest(BaseModel, frozen=True, extra="forbid"):

@@ -1,5 +1,6 @@
 """When a chainsaw ran."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -86,7 +87,7 @@ class ChainsawTask:
 
 
 class SawTracker:
-    """Finds where the score is sustained: its mean over a few windows, or over all of a clip."""
+    """Finds where the score is sustained over a few windows, or over all of a shorter clip."""
 
     def __init__(
         self, manifest: Manifest, options: ChainsawOptions, on_event: Callable[[SawEvent], None]
@@ -117,7 +118,10 @@ class SawTracker:
 
     def _judge(self) -> None:
         scores = [window.probability for window in self._recent]
-        self.sustained = round(sum(scores) / len(scores), 5)
+        mean = sum(scores) / len(scores)
+        spread = math.sqrt(sum((score - mean) ** 2 for score in scores) / len(scores))
+        # A saw holds its score, while frogs and insects that resemble one flicker.
+        self.sustained = round(max(0, mean - spread / 2), 5)
         self.highest = max(self.highest, self.sustained)
         # An event reaches only as far as the windows that hear the saw themselves.
         hearing = [window for window in self._recent if window.probability >= self.threshold]
