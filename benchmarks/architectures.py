@@ -19,7 +19,7 @@ from earscape_training.reading import read_corpus
 from earscape_training.run import Run
 
 
-def main(corpus: Path, sets: Path, seconds: float = 90) -> None:
+def main(corpus: Path, sets: Path, seconds: float = 60) -> None:
     """Train each on both subsets, without a teacher, and score the matching test clips."""
     mixer = mixing.BadgeMixer(read_corpus(corpus))
     for arch in ("mlp", "resnet18", "tdnn-small", "tdnn-big"):

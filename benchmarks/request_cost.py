@@ -21,7 +21,7 @@ def ten_second_wav() -> bytes:
     return clip.getvalue()
 
 
-def main(yamnet: Path, rounds: int = 7) -> None:
+def main(yamnet: Path, rounds: int = 5) -> None:
     """Take turns between the servers, so that all meet the same machine."""
     clip = ten_second_wav()
     with (

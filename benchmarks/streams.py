@@ -6,10 +6,12 @@ import os
 import random
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import repeat
+from multiprocessing import Process
 
 import grpc
+import httpx
 import numpy as np
 import soundfile
 import typer
@@ -26,16 +28,15 @@ app = typer.Typer()
 
 
 @app.command()
-def latency(streams: int = 150, seconds: int = 30, upload: bool = False) -> None:
+def latency(streams: int = 150, seconds: int = 15, upload: bool = False) -> None:
     """Time each window from its last sample; with --upload, beside uploads of an hour each."""
     with _on_one_core() as server:
 
         async def load() -> list[list[float]]:
-            clients = asyncio.gather(*(_phone(server, seconds) for _ in range(streams)))
-            while upload and not clients.done():
-                await asyncio.to_thread(_upload_an_hour, server)
-            return await clients
+            return await asyncio.gather(*(_phone(server, seconds) for _ in range(streams)))
 
+        if upload:  # from another process, so that it does not hold up the phones' timers
+            Process(target=_upload_hours, args=(server,), daemon=True).start()
         cpu_s, started = server.cpu_s(), time.monotonic()
         delays_ms = 1000 * np.concatenate(asyncio.run(load()))
         share = (server.cpu_s() - cpu_s) / (time.monotonic() - started)
@@ -121,10 +122,13 @@ async def _abandon(server: Server) -> None:
     await channel.close()
 
 
-def _upload_an_hour(server: Server) -> None:
-    hour = repeat(_AUDIO, 3600 * _RATE * 2 // len(_AUDIO))
+def _upload_hours(server: Server) -> None:
+    time.sleep(1)  # the first phones connect
     options = {"encoding": "pcm_s16le", "sample_rate": _RATE}
-    server.http.post("/v1/timeline", content=hour, params=options).raise_for_status()
+    with suppress(httpx.TransportError):  # the server has stopped
+        while True:
+            hour = repeat(_AUDIO, 3600 * _RATE * 2 // len(_AUDIO))
+            server.http.post("/v1/timeline", content=hour, params=options)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ EXAMPLES = [
     pytest.param(language, code, id=f"{page.stem}-{number}")
     for page in PAGES
     for number, (language, code) in enumerate(
-        re.findall(r"```(sh|python)\n(.*?)```", page.read_text(), re.S)
+        re.findall(r"```(sh|python)\n(.*?)```", page.read_text(), re.DOTALL)
     )
     if "make " not in code
 ]
@@ -44,7 +44,7 @@ def test_links_lead_somewhere(page):
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:
-            headings = re.findall("^#+ (.*)", path.read_text(), re.M)
+            headings = re.findall("^#+ (.*)", path.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 

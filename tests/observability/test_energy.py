@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from earscape import Client, EarscapeError, Engine, Settings
@@ -34,6 +35,8 @@ def test_under_load_the_answers_add_up_to_the_counter():
         assert server.metric("earscape_co2_grams_total") == pytest.approx(total_wh / 10, rel=0.01)
         assert wh["long"] > 3 * wh["short"]
         eventually(lambda: server.metric("earscape_process_energy_joules_total", component="cpu"))
+        loaded = psutil.Process(server.process.pid).memory_maps()
+        assert not [library.path for library in loaded if "pandas" in library.path]
 
 
 def test_counters_are_shared_by_processor_time_without_the_idle_draw():

@@ -56,7 +56,13 @@ class TestTheEventRule:
 
     @pytest.fixture
     def detect(self, tmp_path):
-        loudness_model(tmp_path, "chainsaw", ("chainsaw", "environment"), task="chainsaw", events={"windows": 5})
+        loudness_model(
+            tmp_path,
+            "chainsaw",
+            ("chainsaw", "environment"),
+            task="chainsaw",
+            events={"windows": 5},
+        )
         engine = Engine(Settings(models=tmp_path))
 
         def detect(*lengths_s, **options):

@@ -15,6 +15,7 @@ from earscape.live.messages import Change, Message
 from earscape.observability.visits import Visit
 
 MAX_CHUNK_BYTES = 4 << 20
+_SMALL_CHUNK_BYTES = 1 << 14
 
 _T = TypeVar("_T")
 
@@ -44,8 +45,7 @@ async def converse(engine: Engine, connection: Connection, visit: Visit) -> None
             ) from error
 
     async def answer(messages: list[Message]) -> None:
-        if messages:  # charged as it goes, since a stream may last for days
-            visit.charge(*session.bill())
+        visit.charge(*session.bill())  # as it goes, since a stream may last for days
         for message in messages:
             if isinstance(message, Change):
                 visit.predicted([message.label])
@@ -63,6 +63,8 @@ async def converse(engine: Engine, connection: Connection, visit: Visit) -> None
         if len(chunk) > MAX_CHUNK_BYTES:
             raise LimitExceededError(f"A chunk may have up to {MAX_CHUNK_BYTES} bytes; cut it up.")
         for piece in session.slices(chunk):
-            await answer(session.push(piece))
-            await asyncio.sleep(0)  # other streams' turn
+            if messages := session.push(piece):
+                await answer(messages)
+            if len(chunk) > _SMALL_CHUNK_BYTES:
+                await asyncio.sleep(0)  # other streams' turn
     await answer(session.finish())

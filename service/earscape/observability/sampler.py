@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Callable
 from threading import Event, Thread
+from types import SimpleNamespace
 from typing import Any
 
 import psutil
@@ -45,10 +46,13 @@ class Sampler(Thread):
 
     def _tracker(self) -> Any:
         from codecarbon import OfflineEmissionsTracker  # noqa: PLC0415 (slow to load)
+        from codecarbon.core import resource_tracker  # noqa: PLC0415
         from codecarbon.core.cpu import is_rapl_available  # noqa: PLC0415
         from codecarbon.output_methods.base_output import BaseOutput  # noqa: PLC0415
 
         logging.getLogger("codecarbon").disabled = True
+        # It would load pandas, which takes 60 MB, to look up a rating that we replace below.
+        resource_tracker.get_cached_tdp = lambda _: SimpleNamespace(model="unknown", tdp=None)
         measured, meter, report = is_rapl_available(), self._meter, self._report
 
         class Sink(BaseOutput):  # type: ignore[misc]

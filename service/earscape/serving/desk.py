@@ -72,7 +72,7 @@ class Desk:
             result = task()
             return result, encode(result)
 
-        result, encoded = await self.workers.run(work)
+        result, encoded = await self.workers.run(work, give_way=bool(self._streams))
         visit.answered(result)
         return encoded
 

@@ -26,8 +26,6 @@ _log = logging.getLogger("earscape")
 def serve(settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl-C."""
     logs.configure(settings.log_format)
-    # CodeCarbon loads pandas, which would take 40 MB more for pyarrow if the train extra is there.
-    sys.modules.setdefault("pyarrow", None)  # type: ignore[arg-type]
     desk = Desk(Engine(settings))
     listener = _bind(settings, has_keys=bool(desk.keys))
     http = HttpServer(desk)

@@ -14,7 +14,7 @@ from typing import TypeVar
 from earscape.cancellation import abandoned
 
 _T = TypeVar("_T")
-_NICENESS = 3  # about half the share: much more, and other programs would starve the workers
+_NICENESS = 10
 
 
 class Workers:
@@ -22,14 +22,16 @@ class Workers:
 
     def __init__(self, count: int) -> None:
         self.count, self._submitted = count, 0
-        self._pool = ThreadPoolExecutor(count, "earscape", initializer=_give_way)
+        # Two pools, because a thread that has lowered its priority may not raise it again.
+        self._pool = ThreadPoolExecutor(count, "earscape")
+        self._polite_pool = ThreadPoolExecutor(count, "earscape-polite", initializer=_give_way)
 
     @property
     def busy(self) -> int:
         """How many threads are at work."""
         return min(self._submitted, self.count)
 
-    async def run(self, work: Callable[[], _T]) -> _T:
+    async def run(self, work: Callable[[], _T], *, give_way: bool) -> _T:
         """Return the work's result. If this call is cancelled, the work stops within a block."""
         signal = threading.Event()
 
@@ -37,7 +39,7 @@ class Workers:
             abandoned.set(signal)
             return work()
 
-        future = self._pool.submit(watched)
+        future = (self._polite_pool if give_way else self._pool).submit(watched)
         self._submitted += 1
         try:
             return await asyncio.wrap_future(future)
@@ -62,7 +64,7 @@ def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
 
 
 def _give_way() -> None:
-    """Let the event loop, and so live streams and probes, go first on a busy core."""
+    """Let the event loop, and so live streams, go first on a busy core."""
     if sys.platform == "linux":  # elsewhere a priority belongs to the whole process
         with suppress(OSError):
             os.nice(_NICENESS)
