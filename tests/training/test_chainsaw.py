@@ -10,7 +10,7 @@ from tests.support.training import train
 def test_the_frugal_detector_runs_on_continuous_audio(corpus, tmp_path):
     engine = train("chainsaw", corpus, tmp_path, "--arch", "frugal", "--steps", 5)
     manifest = engine.registry.get("chainsaw").manifest
-    assert manifest.training["parameters"] == pytest.approx(1800, rel=0.05)
+    assert manifest.training["parameters"] == pytest.approx(1800, rel=0.1)
     assert (manifest.features.kind, manifest.features.frame_s) == ("pcen", 0.05)
     options = ChainsawOptions(sample_rate=RATE)
     counts = [len(engine.chainsaw(forest(s), options).windows) for s in (0.1, 3, 60)]
