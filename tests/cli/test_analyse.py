@@ -34,6 +34,12 @@ def test_standard_input():
     assert json.loads(done.stdout)["label"] == "music"
 
 
+def test_decoders_keep_their_remarks_to_themselves():
+    joined = encoded(sample("music"), "mp3", "libmp3lame") * 2
+    done = earscape("scene", "-", stdin=joined)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_a_bad_file_is_reported_and_the_rest_are_done(tmp_path):
     done = earscape("scene", tmp_path / "absent.wav", WIND)
     assert_one_line_error(done, "absent.wav", "No such file")

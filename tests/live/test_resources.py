@@ -1,5 +1,6 @@
 """A slow or vanished client costs bounded memory, and holds nobody else up."""
 
+import gc
 import json
 import socket
 import threading
@@ -25,12 +26,13 @@ def test_a_session_keeps_nothing_of_its_past(engine, task):
     def held_after(minutes):
         for _ in range(minutes):
             session.push(minute)
+        gc.collect()
         return tracemalloc.get_traced_memory()[0]
 
     tracemalloc.start()
     early, late = held_after(3), held_after(12)
     tracemalloc.stop()
-    assert late - early < 40_000  # one float a window would be more, for scenes
+    assert late - early < 40_000  # caches settle; keeping the windows would take far more
 
 
 def _wait_until_stalled(progress):

@@ -19,7 +19,9 @@ def test_probes(server):
 
 def test_it_listens_on_loopback_alone(server):
     sockets = psutil.Process(server.process.pid).net_connections()
-    assert {s.laddr.ip for s in sockets if s.status == "LISTEN"} == {"127.0.0.1"}
+    assert {s.laddr.ip.removeprefix("::ffff:") for s in sockets if s.status == "LISTEN"} == {
+        "127.0.0.1"
+    }
 
 
 def test_a_port_in_use(server):

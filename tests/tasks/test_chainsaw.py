@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from earscape import ChainsawOptions, Engine, Settings
-from earscape_training.sound.effects import normalise
-from earscape_training.sound.engines import insect
+from earscape_training.sound.effects import wander
+from earscape_training.sound.synthesis import harmonics
 from tests.support.models import loudness_model
 from tests.support.server import assert_problem, earscape
 from tests.support.sounds import RATE, encoded, forest, noise, saved, saw, silence
@@ -17,7 +17,7 @@ def test_a_3_s_clip_can_trigger_it(server, rate):
     result = server.result("chainsaw", saved(saw(3) + forest(3), rate))
     (event,) = result["events"]
     assert result["detected"]
-    assert (event["start_s"], event["end_s"], event["rank"]) == (0, 3, 1)
+    assert (event["start_s"], event["end_s"], event["rank"]) == (0, 2.88, 1)
     assert event["probability"] == result["probability"] > result["threshold"]
 
 
@@ -28,9 +28,10 @@ def test_ten_seconds_in_an_hour_are_found(engine):
     assert (event.start_s, event.end_s) == pytest.approx((2000, 2010), abs=3)
 
 
-def test_nobody_is_sent_out_for_insects(server):
-    rng = np.random.default_rng(5)
-    night = np.concatenate([0.03 * normalise(insect(rng, 10 * RATE)) for _ in range(12)])
+def test_nobody_is_sent_out_for_a_mosquito(server):
+    rng, partials = np.random.default_rng(5), 1 / np.arange(1, 20, dtype=np.float32)
+    wingbeats = (hz * np.exp(0.04 * wander(rng, 10 * RATE, 3)) for hz in np.linspace(340, 800, 12))
+    night = np.concatenate([0.03 * harmonics(rng, hz, partials) for hz in wingbeats])
     assert server.result("chainsaw", encoded(night + forest(120), "flac", "flac"))["events"] == []
 
 

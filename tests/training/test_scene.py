@@ -23,7 +23,8 @@ def test_it_writes_a_model_that_the_service_serves(corpus, tmp_path):
 
     frames = log_mel(sample("wind"), LogMelSettings())[:480]
     (saved_model,) = (tmp_path / "runs").glob("*/saved_model")
-    outputs = tf.saved_model.load(saved_model).serve(frames, np.zeros(HISTORY_SHAPE, np.float32))
+    loaded = tf.saved_model.load(saved_model)
+    outputs = loaded.serve(frames, np.zeros(HISTORY_SHAPE, np.float32))
     np.testing.assert_allclose(model.run(frames)[0], outputs["scores"], atol=1e-4)
 
 

@@ -14,18 +14,18 @@ from earscape.audio.pcm import PcmDecoder, PcmFormat
 from earscape.errors import EmptyAudioError
 
 # libsndfile is the quickest on plain samples, but misreads some compressed files without an error.
-_PLAIN_FORMATS = {"WAV", "WAVEX", "RF64", "W64", "CAF", "AIFF", "AU", "NIST"}
+_PLAIN_STARTS = (b"RIFF", b"RIFX", b"RF64", b"riff", b"caff", b"FORM", b".snd", b"NIST")
 _PLAIN_SUBTYPES = ("PCM_", "FLOAT", "DOUBLE", "ULAW", "ALAW")
 
 
 def decode(file: BinaryIO, limits: Limits, pcm: PcmFormat | None = None) -> Iterator[Block]:
     """Yield the audio in a seekable file, whose format is told by content and never by name."""
-    if not file.read(1):
+    if not (start := file.read(4)):
         raise EmptyAudioError("There is no audio: the file or request body is empty.")
     file.seek(0)
     if pcm:
         yield from map(PcmDecoder(pcm).push, iter(partial(file.read, BLOCK_SAMPLES * 2), b""))
-    elif sound := _open_plain(file):
+    elif sound := _open_plain(file, start):
         with sound:
             limits.check(sound.samplerate, sound.channels, sound.frames)
             yield from _read_plain(sound)
@@ -37,17 +37,16 @@ def decode(file: BinaryIO, limits: Limits, pcm: PcmFormat | None = None) -> Iter
         yield from read_compressed(file, limits)
 
 
-def _open_plain(file: BinaryIO) -> soundfile.SoundFile | None:
+def _open_plain(file: BinaryIO, start: bytes) -> soundfile.SoundFile | None:
+    # Shown an MP3, libsndfile writes its decoder's remarks to standard error.
+    if not start.startswith(_PLAIN_STARTS):
+        return None
     try:
         sound = soundfile.SoundFile(Anonymous(file))
     except soundfile.LibsndfileError:
         return None
     # An interrupted recorder leaves a length of 0, and libsndfile believes it.
-    if (
-        sound.format in _PLAIN_FORMATS
-        and sound.subtype.startswith(_PLAIN_SUBTYPES)
-        and sound.frames
-    ):
+    if sound.subtype.startswith(_PLAIN_SUBTYPES) and sound.frames:
         return sound
     sound.close()
     return None

@@ -36,8 +36,8 @@ def serve(settings: Settings) -> None:
 async def _run(desk: Desk, http: HttpServer, listener: socket.socket) -> None:
     host, port = listener.getsockname()[:2]
     host = f"[{host}]" if ":" in host else host
-    known = _log_models(desk.engine, set())
     rpc = RpcServer(desk, host)
+    known = _log_models(desk.engine, set())
     await rpc.start()
     listener.listen(http.config.backlog)
     serving = asyncio.create_task(http.serve([listener]))
