@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import chain, groupby
+from threading import Lock
 from types import SimpleNamespace
 from typing import Any, BinaryIO
 
@@ -26,13 +27,22 @@ _PAUSE_PACKET_BYTES = 6
 _SILENCE_SAMPLES = 8192
 # Browsers' timestamps jitter; a longer step is audio that was paused or lost.
 _MIN_GAP_S = 0.25
+# PyAV lets go of the GIL several times a packet. Threads that decode at once hand it back and
+# forth so often that together they are half as fast as one, so they take turns, a block each.
+_ONE_DECODER = Lock()
 
 
 def read_compressed(file: BinaryIO, limits: Limits) -> Iterator[Block]:
     """Yield the first audio track, at the rate and channel count that it starts with."""
     is_mp4 = file.read(8)[4:] == b"ftyp"
     file.seek(0)
-    return _read(_open(Anonymous(file), is_mp4=is_mp4), limits, BLOCK_SAMPLES // 4)
+    blocks = _read(_open(Anonymous(file), is_mp4=is_mp4), limits, BLOCK_SAMPLES)
+    while True:
+        with _ONE_DECODER:
+            block = next(blocks, None)
+        if block is None:
+            return
+        yield block
 
 
 def read_pipe(read: Callable[[int], bytes], limits: Limits) -> Iterator[Block]:
