@@ -9,7 +9,7 @@ serve: $(VENV)/.service
 	$(BIN)/earscape serve
 
 test: $(VENV)/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -39,7 +39,7 @@ def main() -> None:
     saw = normalise(engines.two_stroke(rng, 2 * _LENGTH))
     forest = synthesis.noise(rng, 10 * _LENGTH, 400, 0.7)
     forest[4 * _LENGTH : 6 * _LENGTH] += 3 * saw
-    forest[_LENGTH : 2 * _LENGTH] += 3 * normalise(engines.insect(rng, _LENGTH))
+    forest[_LENGTH : 2 * _LENGTH] += 3 * normalise(engines.mosquito(rng, _LENGTH))
     soundfile.write(folder / "forest.ogg", forest * gain(-36), RATE_HZ, subtype="OPUS")
     journey = np.concatenate([np.tile(sound, 3) for sound in sounds.values()])
     soundfile.write(folder / "journey.ogg", journey * gain(-24), RATE_HZ, subtype="OPUS")

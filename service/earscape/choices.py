@@ -34,3 +34,38 @@ class Aggregation(StrEnum):
     EXPONENTIAL = "exponential"
     SUM_SOFTMAX = "sum_softmax"
     NONE = "none"
+
+
+class Split(StrEnum):
+    """The parts of a data set."""
+
+    TRAIN = "train"
+    VALIDATION = "validation"
+    TEST = "test"
+
+
+class ExportFormat(StrEnum):
+    """The forms in which a model can be exported."""
+
+    SAVED_MODEL = "savedmodel"
+    ONNX = "onnx"
+    ONNX_INT8 = "onnx-int8"
+    LITERT = "litert"
+
+
+class Sweep(StrEnum):
+    """What an evaluation can vary."""
+
+    GAIN = "gain"
+    SNR = "snr"
+    CONTEXT = "context"
+
+
+class Format(StrEnum):
+    """The forms of a task's results."""
+
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+    RAVEN = "raven"
+    AUDACITY = "audacity"

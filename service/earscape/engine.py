@@ -9,12 +9,14 @@ from typing import Concatenate, ParamSpec, Protocol, TypeVar, cast
 
 import numpy as np
 
+from earscape.arrays import Floats
 from earscape.audio.limits import Limits
 from earscape.audio.source import Audio, read_blocks
 from earscape.cancellation import until_cancelled
 from earscape.errors import naming
 from earscape.features.frames import TimedFrames
 from earscape.features.kinds import AudioFeatures, NamedFeatures
+from earscape.features.overview import OVERVIEW_FEATURES, Overview
 from earscape.features.segments import Segmenter
 from earscape.listener import Listener
 from earscape.live.config import ListenConfig
@@ -77,6 +79,12 @@ class Engine:
         model = self.registry.get("scene", options.model)
         return self._listen(SceneTask(model.manifest), model, audio, options)
 
+    def scene_and_windows(self, audio: Audio, options: Options) -> tuple[SceneResult, Floats]:
+        """Return a clip's scene, and the scores of the windows that it is the mean of."""
+        model, kept = self.registry.get("scene", options.model), list[Floats]()
+        result = self._listen(SceneTask(model.manifest, kept.append), model, audio, options)
+        return result, np.concatenate(kept)
+
     @_metered
     def timeline(
         self, audio: Audio, options: TimelineOptions = TimelineOptions()
@@ -121,6 +129,13 @@ class Engine:
         """Return the names of the features that an egocentric model takes, and their frames."""
         reader = self._wearable(options)
         return reader.features.columns, reader.read(source)
+
+    def overview(self, audio: Audio) -> Overview:
+        """Return a spectrogram to look at."""
+        overview, listener = Overview(), Listener(OVERVIEW_FEATURES, Options(), self._limits)
+        for frames in listener.listen(until_cancelled(read_blocks(audio, Options(), self._limits))):
+            overview.push(frames.values)
+        return overview
 
     def participant_mean(
         self, sources: Iterable[Audio], options: EgocentricOptions = EgocentricOptions()

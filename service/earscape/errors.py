@@ -122,6 +122,17 @@ def naming(source: object) -> Iterator[None]:
         raise
 
 
+@contextmanager
+def needs_extra(extra: str, job: str) -> Iterator[None]:
+    """Say what to install, if an import fails."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise InvalidOptionError(
+            f'{job} needs {error.name}: in a checkout, pip install ".[{extra}]".'
+        ) from error
+
+
 def validated(build: Callable[..., _T], fields: Mapping[str, Any]) -> _T:
     """Build settings or options, and raise our own error if pydantic refuses them."""
     from pydantic import ValidationError  # noqa: PLC0415 (`--help` imports this module)

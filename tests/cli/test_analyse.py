@@ -42,7 +42,8 @@ def test_decoders_keep_their_remarks_to_themselves():
 
 def test_a_bad_file_is_reported_and_the_rest_are_done(tmp_path):
     done = earscape("scene", tmp_path / "absent.wav", WIND)
-    assert_one_line_error(done, "absent.wav", "No such file")
+    assert done.returncode == 1
+    assert "absent.wav: No such file" in done.stderr.splitlines()[0]
     assert "wind_turbulence" in done.stdout
 
 

@@ -48,24 +48,25 @@ def repository(tmp_path_factory):
     return copy
 
 
-@pytest.mark.parametrize("form", ["wheel", "git"])
-def test_it_works_outside_the_checkout(repository, tmp_path, form):
-    pip = (sys.executable, "-m", "pip")
-    source = f"git+{repository.as_uri()}"
-    if form == "wheel":
-        _run(*pip, "wheel", "--no-deps", repository, cwd=tmp_path)
-        (source,) = tmp_path.glob("*.whl")
+def test_a_wheel_and_a_git_url_work_outside_the_checkout(repository, tmp_path):
+    pip, wind = (sys.executable, "-m", "pip"), ROOT / "samples/wind.wav"
+    _run(*pip, "wheel", "--no-deps", repository, cwd=tmp_path)
     _run(sys.executable, "-m", "venv", "--without-pip", "venv", cwd=tmp_path)
     python = tmp_path / "venv/bin/python"
-    install = ("install", "--no-compile", "--constraint", ROOT / "constraints.txt", source)
-    _run(*pip, "--python", python, *install, cwd=tmp_path)
-
-    wind = ROOT / "samples/wind.wav"
-    done = _run(python, "-c", WITHOUT_NETWORK, "scene", wind, "--format", "json", cwd=tmp_path)
-    assert json.loads(done.stdout)["label"] == "wind_turbulence"
-    done = _run(python.with_name("earscape"), "train", "scene", cwd=tmp_path, check=False)
-    assert done.returncode == 1
-    assert "[train]" in done.stderr
+    install = ("install", "--no-compile", "--constraint", ROOT / "constraints.txt")
+    again = ["--force-reinstall", "--no-deps", f"git+{repository.as_uri()}"]
+    for source in (tmp_path.glob("*.whl"), again):
+        _run(*pip, "--python", python, *install, *source, cwd=tmp_path)
+        done = _run(python, "-c", WITHOUT_NETWORK, "scene", wind, "--format", "json", cwd=tmp_path)
+        assert json.loads(done.stdout)["label"] == "wind_turbulence"
+    assert list(tmp_path.glob("venv/lib/*/*/earscape/bundled/.heads/scene-accurate/model.onnx"))
+    for arguments, extra in (
+        (["train", "scene"], "[train]"),
+        (["scene", wind, "--cluster", "127.0.0.1:1"], "[cluster]"),
+    ):
+        done = _run(python.with_name("earscape"), *arguments, cwd=tmp_path, check=False)
+        assert done.returncode == 1
+        assert extra in done.stderr
 
 
 def test_the_dockerfiles_steps_work_from_only_the_files_that_it_copies(tmp_path):
@@ -92,5 +93,6 @@ def test_the_dockerfiles_steps_work_from_only_the_files_that_it_copies(tmp_path)
         assert (
             server.result("scene", (ROOT / "samples/car.wav").read_bytes())["label"] == "in_vehicle"
         )
+        assert server.http.get("/web/main.js").is_success
         check = [installed / "bin/python", ROOT / "docker/health_check.py"]
         subprocess.run(check, env={"EARSCAPE_PORT": str(server.http.base_url.port)}, check=True)

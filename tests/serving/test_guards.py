@@ -11,7 +11,7 @@ from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 from earscape import Client, errors
-from earscape.serving.workers import usable_cores
+from earscape.cores import usable_cores
 from tests.support.needs import ROOT
 from tests.support.server import (
     assert_one_line_error,

@@ -1,4 +1,4 @@
-"""The training commands, run in this process, which has TensorFlow loaded already."""
+"""Commands that need TensorFlow, run in this process, which has it loaded already."""
 
 from typer.testing import CliRunner
 
@@ -6,7 +6,12 @@ from earscape import Engine, Settings
 from earscape.cli.main import app
 
 
+def command(*arguments):
+    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result
+
+
 def train(task, data, scratch, *flags):
-    arguments = ["train", task, data, "--models", scratch / "models", "--runs", scratch / "runs"]
-    CliRunner().invoke(app, list(map(str, [*arguments, *flags])), catch_exceptions=False)
+    command("train", task, data, "--models", scratch / "models", "--runs", scratch / "runs", *flags)
     return Engine(Settings(models=scratch / "models"))

@@ -4,7 +4,7 @@ import pytest
 from earscape import ChainsawOptions
 from earscape_training.chainsaw import batches
 from tests.support.sounds import RATE, forest, saw
-from tests.support.training import train
+from tests.support.training import command, train
 
 
 def test_the_frugal_detector_runs_on_continuous_audio(corpus, tmp_path):
@@ -15,11 +15,13 @@ def test_the_frugal_detector_runs_on_continuous_audio(corpus, tmp_path):
     options = ChainsawOptions(sample_rate=RATE)
     counts = [len(engine.chainsaw(forest(s), options).windows) for s in (0.1, 3, 60)]
     assert counts == [1, 1, 58]
+    flags = ("--models", tmp_path / "models", "--output", tmp_path / "out", "--format", "litert")
+    assert "model.fp16.tflite" in command("models", "export", "chainsaw", *flags).stdout
 
 
-def test_it_learns_and_cross_validates(corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr(batches, "_MINING_STEPS", 30)
-    engine = train("chainsaw", corpus, tmp_path, "--steps", 60, "--folds", 2, "--threshold", 0.6)
+def test_it_fine_tunes_and_cross_validates(corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(batches, "_MINING_STEPS", 4)
+    engine = train("chainsaw", corpus, tmp_path, "--steps", 6, "--folds", 2, "--threshold", 0.6)
     report = engine.registry.get("chainsaw").manifest.metrics["cross_validation"]
     assert "forest" in report["threshold 0.6"]["false_events_per_hour"]
     options = ChainsawOptions(sample_rate=RATE)

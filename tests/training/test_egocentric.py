@@ -8,6 +8,8 @@ import pytest
 from earscape import EarscapeError, EgocentricOptions
 from earscape.features.kinds import ExternalFeatures
 from earscape_training.egocentric.networks import build
+from earscape_training.heads import with_heads
+from tests.support.data import write_files
 from tests.support.sounds import RATE, sample, saved
 from tests.support.training import train
 
@@ -21,7 +23,7 @@ INPUTS = [f"lld_sma[{n}]" for n in range(125)]
 )
 def test_the_networks_have_the_papers_sizes(arch, parameters):
     typical = np.random.default_rng(0).standard_normal((2, 500, 125), np.float32)
-    model = build(arch, ExternalFeatures(columns=INPUTS), 4, typical)
+    model = with_heads(build(arch, ExternalFeatures(columns=INPUTS), typical), 4)
     assert model.count_params() == pytest.approx(parameters, rel=0.03)
 
 
@@ -74,7 +76,7 @@ def test_a_study_of_audio_gets_our_descriptors_and_detector(tmp_path):
     (tmp_path / "day.wav").write_bytes(saved(np.r_[sample("car", 12), sample("music", 12)]))
     table = "participant,file,start,end,label\np,day.wav,0,12,bus\np,day.wav,12,24,hall\n"
     (tmp_path / "stays.csv").write_text(table)
-    engine = train("egocentric", tmp_path, tmp_path, "--steps", 40)
+    engine = train("egocentric", tmp_path, tmp_path, "--steps", 10)
     segments = engine.egocentric(tmp_path / "day.wav").segments
     assert (segments[0].label, segments[0].wearer_speaking, segments[3].label) == (
         "bus",
@@ -87,6 +89,15 @@ def test_a_corpus_of_places(corpus, tmp_path):
     engine = train("egocentric", corpus, tmp_path, "--steps", 2, "--name", "places")
     options = EgocentricOptions(model="places", sample_rate=RATE)
     assert len(engine.egocentric(sample("car"), options).segments[0].scores) == 5
+
+
+def test_a_folder_for_each_place(tmp_path):
+    data = write_files(
+        tmp_path / "data", {"Bus/a.wav": sample("car"), "hall/b.wav": sample("music")}
+    )
+    engine = train("egocentric", data, tmp_path, "--steps", 10)
+    assert engine.egocentric(data / "Bus/a.wav").segments[0].label == "bus"
+    assert engine.egocentric(data / "hall/b.wav").segments[0].label == "hall"
 
 
 @pytest.mark.parametrize(

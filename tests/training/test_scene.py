@@ -1,59 +1,81 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tensorflow as tf
 
 from earscape import EarscapeError, Options
-from earscape.features.logmel import LogMelSettings, log_mel
+from earscape.features.logmel import log_mel
 from earscape_training import fitting
+from earscape_training.checkpoint import Checkpoint
 from earscape_training.scene.network import HISTORY_SHAPE
+from tests.support.data import write_files
 from tests.support.needs import shared_file
-from tests.support.sounds import RATE, sample
-from tests.support.training import train
+from tests.support.sounds import RATE, SAMPLES, sample, saved
+from tests.support.training import command, train
 
 
 def test_it_writes_a_model_that_the_service_serves(corpus, tmp_path):
-    engine = train("scene", corpus, tmp_path, "--steps", 3)
+    flags = ("--init", "random", "--teacher", shared_file("yamnet/yamnet.tflite"))
+    engine = train("scene", corpus, tmp_path, "--steps", 3, *flags)
     result = engine.scene(sample("wind"), Options(sample_rate=RATE))
-    assert (result.model.version, len(result.scores)) == ("2", 14)  # after the bundled one
+    assert (result.model.version, len(result.scores)) == ("3", 14)  # after the bundled ones
 
     model = engine.registry.get("scene")
     assert model.manifest.licence.commercial_use is False
-    assert "has not been measured" in (tmp_path / "models/scene/2/README.md").read_text()
-    assert [path.name for path in (tmp_path / "models/scene").iterdir()] == ["2"]
+    assert model.manifest.training["teacher"] == "YAMNet"
+    assert "has not been measured" in (tmp_path / "models/scene/3/README.md").read_text()
+    assert [path.name for path in (tmp_path / "models/scene").iterdir()] == ["3"]
 
-    frames = log_mel(sample("wind"), LogMelSettings())[:480]
+    frames = log_mel(sample("wind"), model.manifest.features)[:240]
     (saved_model,) = (tmp_path / "runs").glob("*/saved_model")
     loaded = tf.saved_model.load(saved_model)
     outputs = loaded.serve(frames, np.zeros(HISTORY_SHAPE, np.float32))
     np.testing.assert_allclose(model.run(frames)[0], outputs["scores"], atol=1e-4)
 
 
-def test_an_interrupted_run_resumes(corpus, tmp_path, monkeypatch):
-    said = []
+def test_an_interrupted_run_resumes_and_a_seed_repeats(corpus, tmp_path, monkeypatch):
+    save, flags = Checkpoint.save, ("--steps", 4, "--models", tmp_path / "models")
 
-    def interrupt_once(message):
-        said.append(message)
-        if message.startswith("Step 4") and len([m for m in said if "Step 4" in m]) == 1:
-            raise KeyboardInterrupt
+    def die_at_the_end(checkpoint, step):
+        if step == 4:
+            raise MemoryError
+        save(checkpoint, step=step)
 
     monkeypatch.setattr(fitting, "_CHECKPOINT_STEPS", 2)
-    monkeypatch.setattr(fitting.console, "print", interrupt_once)
-    train("foreground", corpus, tmp_path, "--steps", 6)
+    with monkeypatch.context() as patch:
+        patch.setattr(Checkpoint, "save", die_at_the_end)
+        for runs in ("runs", "twin"):
+            with pytest.raises(MemoryError):
+                command("train", "foreground", corpus, *flags, "--runs", tmp_path / runs)
     assert not list((tmp_path / "models").iterdir())
-    train("foreground", corpus, tmp_path, "--steps", 6)
-    assert "Resuming from step 2." in said
-    assert (tmp_path / "models/foreground/2/model.onnx").exists()
+    one, twin = (np.load(path) for path in tmp_path.glob("*/*/checkpoint.npz"))
+    assert all(np.array_equal(one[name], twin[name]) for name in one)
+    done = command("train", "foreground", corpus, *flags, "--runs", tmp_path / "runs")
+    assert "Resuming from step 2." in done.stderr
+    assert Path(done.stdout.strip(), "model.onnx").exists()
 
 
-def test_missing_labels_are_named(corpus, tmp_path):
-    (tmp_path / "clips.csv").write_text(f"file,label\n{corpus / '0.wav'},music\n")
-    with pytest.raises(EarscapeError, match="in_traffic"):
-        train("scene", tmp_path, tmp_path)
+def test_it_starts_from_the_bundled_model_and_cross_validates(tmp_path):
+    sounds = {f"{label}/{n}.wav": sample(name) for name, label in SAMPLES.items() for n in range(2)}
+    engine = train(
+        "scene", write_files(tmp_path / "data", sounds), tmp_path, "--steps", 1, "--folds", 2
+    )
+    manifest = engine.registry.get("scene").manifest
+    assert manifest.metrics["cross_validation"]["accuracy_by_fold"] == [1, 1]
+    assert engine.scene(saved(sample("wind"))).program == "wind_reduction"
 
 
-def test_it_trains_with_a_teacher(corpus, tmp_path):
+def test_every_bad_file_is_named_before_training(tmp_path):
+    files = {"a/empty.wav": b"", "a/good.wav": sample("car"), "b/text.mp3": b"not audio at all"}
+    with pytest.raises(EarscapeError, match=r"(?s)2 of the files.*a/empty.wav.*b/text.mp3"):
+        train("scene", write_files(tmp_path / "data", files), tmp_path)
+    assert not list((tmp_path / "runs").iterdir())
+
+
+def test_a_head_on_yamnet(corpus, tmp_path):
     yamnet = shared_file("yamnet/yamnet.tflite")
-    engine = train("scene", corpus, tmp_path, "--steps", 2, "--teacher", yamnet)
-    assert engine.registry.get("scene").manifest.training["teacher"] == "YAMNet"
-    with pytest.raises(EarscapeError, match="is not Google's"):
-        train("scene", corpus, tmp_path, "--teacher", corpus / "0.wav")
+    engine = train("scene-accurate", corpus, tmp_path, "--steps", 1, "--yamnet", yamnet)
+    assert engine.scene(saved(sample("music")), Options(model="scene-accurate")).label == "music"
+    (head,) = (tmp_path / "runs").glob("*/model.onnx")
+    assert head.stat().st_size < yamnet.stat().st_size  # none of its weights

@@ -9,6 +9,8 @@ from numpy.random import Generator
 from sklearn.model_selection import StratifiedGroupKFold
 
 from earscape.arrays import Floats
+from earscape.datasets.spool import Spooled
+from earscape.errors import InvalidOptionError
 from earscape_training.sound.effects import RATE_HZ, change_speed, log_uniform, normalise, rms
 
 # Past this length a group is no more varied, and is drawn no more often.
@@ -22,20 +24,12 @@ class Recording:
     file: str
     label: str
     group: str
-    samples: Floats = field(repr=False)
+    samples: Spooled = field(repr=False)
+    validation: bool = False
     place: str = ""
     note: str = ""
     origin: str = ""
     licence: str = ""
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    """Samples at unit RMS, and where they came from, if from one recording."""
-
-    samples: Floats
-    recording: Recording | None = None
-    start: int = 0
 
 
 def fingerprint(recordings: Iterable[Recording]) -> list[object]:
@@ -43,11 +37,18 @@ def fingerprint(recordings: Iterable[Recording]) -> list[object]:
     return [(r.file, r.label, r.group, r.place, len(r.samples)) for r in recordings]
 
 
+def duration_s(recordings: Iterable[Recording]) -> float:
+    """Return their total length."""
+    return sum(len(r.samples) for r in recordings) / RATE_HZ
+
+
 def split_by_group(
     recordings: Sequence[Recording], folds: int
 ) -> Iterator[tuple[list[Recording], list[Recording]]]:
     """Yield recordings to train on and to hold out, with each label spread over the folds."""
     labels, groups = [r.label for r in recordings], [r.group for r in recordings]
+    if folds > max(len({r.group for r in recordings if r.label == label}) for label in set(labels)):
+        raise InvalidOptionError(f"No label has the {folds} groups that {folds} folds need.")
     for kept, held_out in StratifiedGroupKFold(folds).split(labels, labels, groups):
         yield [recordings[i] for i in kept], [recordings[i] for i in held_out]
 
@@ -74,19 +75,18 @@ class Pool:
         """Draw one recording."""
         return self.recordings[int(np.searchsorted(self._bounds, rng.random() * self._bounds[-1]))]
 
-    def excerpt(self, rng: Generator, length: int, max_speed: float = 1, tries: int = 1) -> Excerpt:
+    def excerpt(self, rng: Generator, length: int, max_speed: float = 1, tries: int = 1) -> Floats:
         """Draw the loudest of `tries` stretches of one recording, which repeats if it is short.
 
-        It plays up to `max_speed` times faster or slower.
+        It is at unit RMS, and plays up to `max_speed` times faster or slower.
         """
         recording = self.pick(rng)
         speed = log_uniform(rng, 1 / max_speed, max_speed) if rng.random() < 0.7 else 1.0
         span = int(length * speed) + 8
         source = recording.samples
         starts = [int(rng.integers(max(1, len(source) - span))) for _ in range(tries)]
-        start = max(starts, key=lambda at: rms(source[at : at + span : 16]))
+        stretch = max((source[start : start + span] for start in starts), key=rms)
         # Data sets pad short events with zeros, which would teach nothing.
-        if rms(source[start : start + span : 16]) < 1e-5:
-            start = 0
-        samples = change_speed(np.resize(source[start : start + span], span), speed)
-        return Excerpt(normalise(samples[:length]), recording, start)
+        if rms(stretch) < 1e-5:
+            stretch = source[:span]
+        return normalise(change_speed(np.resize(stretch, span), speed)[:length])

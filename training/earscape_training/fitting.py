@@ -1,88 +1,101 @@
-"""The training loop that all models share."""
+"""The training loop that our own networks share."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import keras
 import numpy as np
 from numpy.random import Generator
-from rich.console import Console
 
 from earscape.arrays import Floats
+from earscape.progress import Progress, say
+from earscape_training.checkpoint import Checkpoint
 from earscape_training.energy import Ledger
+from earscape_training.optimiser import one_cycle
+from earscape_training.sound.effects import choose
 from earscape_training.teacher import COMPONENTS
 
 Batch = tuple[dict[str, Floats], dict[str, Floats], dict[str, Floats]]  # inputs, targets, weights
 Batches = Callable[[Generator], Iterator[Batch]]
 
 _T = TypeVar("_T")
-_CHECKPOINT_STEPS = 500
-_RECYCLED_EXAMPLES = 6000
+_CHECKPOINT_STEPS = 100
+_LESSON_WEIGHT = 12.0
+_UNKNOWN_WEIGHT = 0.5
 
-console = Console(stderr=True, markup=False, highlight=False)
+
+@dataclass(frozen=True)
+class Schedule:
+    """How long and how fast to learn, and whether with Muon or with AdamW."""
+
+    steps: int
+    peak_rate: float
+    orthogonal: bool = True
+    temperature: float = 1  # what the logits are divided by at the end, to calibrate them
 
 
-def recycle(rng: Generator, make: Callable[[], _T], size: int, uses: int = 4) -> Iterator[list[_T]]:
-    """Yield batches in which each example turns up about `uses` times.
+class Recycler(Generic[_T]):
+    """Gives each thing that it makes about `uses` times, and remembers the last `keep`.
 
-    Mixing a sound costs more than learning from it, and each use gets another crop and microphone.
+    Mixing a sound and asking the teacher about it cost more than learning from it, and each use
+    gets another talker and another microphone.
     """
-    kept = [make() for _ in range(size)]
-    while True:
-        kept = [*kept, *(make() for _ in range(size // uses))][-_RECYCLED_EXAMPLES:]
-        yield [kept[index] for index in rng.choice(len(kept), size, replace=False)]
 
+    def __init__(self, make: Callable[[Generator], _T], uses: int, keep: int) -> None:
+        self._make, self._uses, self._keep = make, uses, keep
+        self._kept: list[_T] = []
 
-def student(
-    network: keras.Model, loss: object, steps: int, peak_rate: float, lesson_weight: float
-) -> keras.Model:
-    """Return a network with a head from its last `context` to the teacher's lesson, compiled."""
-    lesson = keras.layers.Dense(COMPONENTS)(network.output["context"][:, -1])
-    model = keras.Model(network.input, {"logits": network.output["logits"], "lesson": lesson})
-    model.compile(
-        _one_cycle(steps, peak_rate),
-        loss={"logits": loss, "lesson": "mean_squared_error"},
-        loss_weights={"logits": 1.0, "lesson": lesson_weight},
-        jit_compile=False,  # XLA is half as fast as oneDNN on these convolutions
-    )
-    return model
-
-
-def _one_cycle(steps: int, peak: float) -> keras.Optimizer:
-    """Return AdamW with a rate that rises to `peak` and falls along a cosine to nearly 0."""
-    rise = max(1, steps // 20)
-    rate = keras.optimizers.schedules.CosineDecay(
-        peak / 25, max(1, steps - rise), 0.003, warmup_target=peak, warmup_steps=rise
-    )
-    optimizer = keras.optimizers.AdamW(rate, weight_decay=0.05, beta_2=0.99, global_clipnorm=2.0)
-    optimizer.exclude_from_weight_decay(var_names=["bias", "beta", "gamma"])
-    return optimizer
+    def __call__(self, rng: Generator) -> _T:
+        """Return a new thing, or one made before."""
+        if len(self._kept) >= self._uses and rng.random() * self._uses > 1:
+            return choose(rng, self._kept)
+        self._kept.append(self._make(rng))
+        del self._kept[: -self._keep]
+        return self._kept[-1]
 
 
 def fit(
-    model: keras.Model,
-    make_batches: Batches,
-    steps: int,
-    seed: int,
-    folder: Path,
+    network: keras.Model, loss: object, batches: Batches, plan: Schedule, seed: int, folder: Path
 ) -> None:
-    """Train a compiled model up to `steps`, going on from the checkpoint in `folder` if any."""
-    checkpoint = folder / "checkpoint.weights.h5"
-    model.optimizer.build(model.trainable_variables)
-    if checkpoint.exists():
-        model.load_weights(checkpoint)
-    done = int(model.optimizer.iterations.numpy())
-    if done:
-        console.print(f"Resuming from step {done}.")
-    batches = make_batches(np.random.default_rng([seed, done]))
-    losses, ledger = [], Ledger(folder)
-    for step in range(done + 1, steps + 1):
-        losses.append(model.train_on_batch(*next(batches), return_dict=True)["loss"])
-        if step % _CHECKPOINT_STEPS == 0 or step == steps:
-            console.print(f"Step {step} of {steps}: loss {np.mean(losses):.3f}")
-            losses.clear()
-            unfinished = checkpoint.with_name(f"unfinished.{checkpoint.name}")
-            model.save_weights(unfinished)
-            unfinished.replace(checkpoint)
-            ledger.record()
+    """Train a network, going on from the checkpoint in `folder` if there is one."""
+    model = _student(network, loss, plan)
+    checkpoint = Checkpoint(model, folder / "checkpoint.npz")
+    if done := checkpoint.restore().get("step", 0):
+        say(f"Resuming from step {done}.")
+    stream, ledger = batches(np.random.default_rng([seed, done])), Ledger(folder)
+    with Progress("Training", plan.steps, done) as progress:
+        for step in range(done + 1, plan.steps + 1):
+            inputs, targets, weights = next(stream)
+            wanted = ({name: given[name] for name in model.output} for given in (targets, weights))
+            losses = model.train_on_batch(inputs, *wanted, return_dict=True)
+            progress.advance(note=f"step {step} of {plan.steps}, loss {losses['logits_loss']:.3f}")
+            if step % _CHECKPOINT_STEPS == 0 or step == plan.steps:
+                model.reset_metrics()
+                checkpoint.save(step=step)
+                ledger.record()
+    head = network.get_layer("logits")
+    head.set_weights([weights / plan.temperature for weights in head.get_weights()])
+
+
+def _student(network: keras.Model, loss: object, plan: Schedule) -> keras.Model:
+    """Return the network with a head from its `context` to the teacher's lessons, compiled."""
+    lesson = keras.layers.Dense(COMPONENTS)(network.output["context"])
+    parts = {
+        "logits": (network.output["logits"], loss, 1.0),
+        "lesson": (lesson, "mean_squared_error", _LESSON_WEIGHT),
+    }
+    if "unknown" in network.output:
+        parts["unknown"] = (network.output["unknown"], "binary_crossentropy", _UNKNOWN_WEIGHT)
+    outputs, losses, weights = (
+        dict(zip(parts, column, strict=True)) for column in zip(*parts.values(), strict=True)
+    )
+    model = keras.Model(network.input, outputs)
+    model.compile(
+        one_cycle(plan.steps, plan.peak_rate, orthogonal=plan.orthogonal),
+        loss=losses,
+        loss_weights=weights,
+        jit_compile=False,  # XLA is half as fast as oneDNN on these convolutions
+    )
+    return model

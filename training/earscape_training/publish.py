@@ -1,53 +1,79 @@
 """Adding a finished model to a registry."""
 
-import hashlib
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import keras
 from pydantic import JsonValue
 
+from earscape.arrays import Floats
 from earscape.models.manifest import Licence, Manifest
-from earscape.models.model import CARD_FILE, MANIFEST_FILE, MODEL_FILE, Model
-from earscape.models.registry import Registry
+from earscape.models.model import KERAS_FILE, Model
+from earscape.models.shelf import UNKNOWN_SHA256, add_model
+from earscape.progress import say
 from earscape_training.corpus import Recording
 from earscape_training.energy import Ledger
+from earscape_training.export.onnx import to_onnx
+from earscape_training.export.serving import Serving, write_saved_model
+from earscape_training.export.trials import simulated_runs
 from earscape_training.run import Run
 from earscape_training.sound.effects import RATE_HZ
 
+_NON_COMMERCIAL = "Some of the training audio is non-commercial or has no stated licence."
 
-def publish(run: Run, weights: bytes, **fields: Any) -> Path:
-    """Write the model's folder under the next free version, whole or not at all."""
-    manifest = Manifest(format_version=1, sha256=hashlib.sha256(weights).hexdigest(), **fields)
-    taken = [e.version for e in Registry(run.models).entries if e.name == run.name]
-    version = 1 + max((int(text) for text in taken if text.isdecimal()), default=0)
-    folder = run.models / run.name / str(version)
-    folder.parent.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=folder.parent) as hidden:
-        draft = Path(hidden, run.name, folder.name)
-        draft.mkdir(parents=True)
-        (draft / MODEL_FILE).write_bytes(weights)
-        (draft / MANIFEST_FILE).write_text(manifest.model_dump_json(indent=2) + "\n", "utf-8")
-        (draft / CARD_FILE).write_text(_card(f"{run.name}:{version}", manifest), "utf-8")
-        Model(draft)  # the service's own checks
-        draft.rename(folder)
-    return folder
+
+@dataclass(frozen=True)
+class Trained:
+    """A network, its manifest, and its run's folder."""
+
+    network: keras.Model
+    manifest: Manifest
+    folder: Path
+    trials: Sequence[Floats] = field(default=())  # where simulated sounds would not do
+
+    def with_metrics(self, **metrics: JsonValue) -> "Trained":
+        """Return it with figures in its manifest."""
+        return replace(self, manifest=self.manifest.model_copy(update={"metrics": metrics}))
+
+    def add_to(self, registry: Path, name: str) -> Path:
+        """Add it to a registry, once its ONNX has matched it."""
+        serving = Serving(self.network, self.manifest)
+        cases = serving.cases(self.trials or simulated_runs(self.manifest))
+        weights = to_onnx(serving.function, serving.signature, cases)
+        self.network.save(self.folder / KERAS_FILE)
+        more = {KERAS_FILE: (self.folder / KERAS_FILE).read_bytes()}
+        return add_model(registry, name, weights, self.manifest, more)
+
+    def publish(self, run: Run) -> Path:
+        """Leave a SavedModel among the run's files, and return the new model's folder."""
+        write_saved_model(Serving(self.network, self.manifest), self.folder / "saved_model")
+        say(f"Wrote {self.folder / 'saved_model'}.")
+        return self.add_to(run.models, run.name)
+
+
+def draft_manifest(**fields: Any) -> Manifest:
+    """Return the manifest of a model that has no ONNX file yet."""
+    return Manifest(format_version=1, sha256=UNKNOWN_SHA256, **fields)
 
 
 def provenance(
-    run: Run, folder: Path, parameters: int, recordings: Sequence[Recording], **more: JsonValue
+    run: Run,
+    folder: Path,
+    recordings: Sequence[Recording],
+    parent: Model | None,
+    **facts: JsonValue,
 ) -> dict[str, Any]:
     """Return the manifest's `training` and `licence`."""
     seconds: Counter[str] = Counter()
     for recording in recordings:
         seconds[recording.label] += round(len(recording.samples) / RATE_HZ)
     training: dict[str, JsonValue] = {
-        **more,
-        "steps": run.steps,
+        "started_from": f"{parent.name}:{parent.version}" if parent else "random weights",
+        **facts,
         "seed": run.seed,
-        "parameters": parameters,
         "fitting": {
             name: value if isinstance(value, str) else float(f"{value:.3g}")
             for name, value in Ledger(folder).total
@@ -59,21 +85,10 @@ def provenance(
         ),
         "origins": [*sorted({r.origin for r in recordings if r.origin})],
     }
-    training = {name: value for name, value in training.items() if value not in ({}, [])}
+    licence = parent.manifest.licence if parent else Licence()  # fine-tuning lifts no restriction
     if any("NC" in r.licence.upper().replace(" ", "-").split("-") for r in recordings):
-        notice = "Some of the training audio is non-commercial or has no stated licence."
-        return {"training": training, "licence": Licence(commercial_use=False, notice=notice)}
-    return {"training": training}
-
-
-def _card(title: str, manifest: Manifest) -> str:
-    facts = {**manifest.training, **manifest.metrics}
-    lines = [
-        f"# {title}\n",
-        f"{manifest.description} {manifest.licence.notice}".strip() + "\n",
-        f"Labels: {', '.join(manifest.label_names)}.\n",
-        *(f"- {name.replace('_', ' ')}: {value}" for name, value in facts.items()),
-    ]
-    if not manifest.metrics:
-        lines.append("\nIts accuracy has not been measured.")
-    return "\n".join(lines) + "\n"
+        licence = Licence(commercial_use=False, notice=_NON_COMMERCIAL)
+    return {
+        "training": {name: value for name, value in training.items() if value not in ({}, [])},
+        "licence": licence,
+    }

@@ -1,30 +1,30 @@
 """One training run: what was asked for, and where its files go."""
 
 import hashlib
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from earscape.errors import InvalidOptionError
+from earscape.models.shelf import check_name
 
 
 @dataclass(frozen=True)
 class Run:
-    """The arguments that every trainer takes."""
+    """The arguments that every trainer takes. None leaves a choice to the trainer."""
 
     data: Path
     models: Path
     name: str
-    steps: int
-    seed: int
     runs: Path
+    seed: int = 0
+    steps: int | None = None
+    init: str | None = None
     teacher: Path | None = None
     folds: int = 0
 
     def __post_init__(self) -> None:
-        if not re.fullmatch(r"\w[\w.-]*", self.name):
-            raise InvalidOptionError("A model's name may have letters, digits, '_', '-' and '.'.")
+        check_name(self.name)
         if self.folds == 1:
             raise InvalidOptionError("Cross-validation needs at least 2 folds.")
         self.models.mkdir(parents=True, exist_ok=True)  # better to fail now than after training

@@ -2,35 +2,40 @@
 
 It embeds each block of frames on its own. So a block is computed once although several windows
 share it, and no answer depends on where a stream was cut.
+
+Stored networks name the layers that are registered here, so those names must stay.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import keras
 from keras import KerasTensor, layers, ops
 
-WIDTH = 128
+WIDTH = 192
 
 
-def embed(block: KerasTensor, first_strides: tuple[int, int]) -> KerasTensor:
-    """Return (batch, WIDTH) from log spectra of (batch, frames, bands)."""
+def embed(block: KerasTensor) -> KerasTensor:
+    """Return (batch, WIDTH) from log spectra of (batch, 24 frames, bands)."""
     spectrum = ops.mean(block, axis=1, keepdims=True)
     level = ops.mean(spectrum, axis=2, keepdims=True)
     # On a log scale a microphone's response is a constant in each band, so the first plane is the
     # same on every device. The second keeps the spectrum's shape, and neither holds the gain.
     x = ops.stack([block - spectrum, (block - level) / 2], axis=-1)  # (frames, bands, 2)
-    x = activate(layers.Conv2D(16, 4, first_strides, "same", use_bias=False)(x))
-    x = activate(layers.Conv2D(24, 3, (2, 2), "same", use_bias=False)(x))
-    x = activate(layers.Conv2D(32, 3, (1, 2), "same", use_bias=False)(x))
-    x = layers.Reshape((x.shape[1], -1))(x)  # (steps, bands / 8 * 32)
-    x = activate(layers.Dense(96, use_bias=False)(x))
-    x = activate(layers.Conv1D(WIDTH, 4, 2, use_bias=False)(x))
-    return ops.mean(activate(layers.Dense(WIDTH, use_bias=False)(x)), axis=1)
+    x = unit(layers.Conv2D(24, 4, 2, "same", use_bias=False), x)
+    x = unit(layers.Conv2D(32, 3, 2, "same", use_bias=False), x)
+    x = unit(layers.Conv2D(32, 3, (1, 2), "same", use_bias=False), x)
+    x = layers.Reshape((x.shape[1], -1))(x)  # (6 steps, bands / 8 * 32)
+    x = unit(layers.Dense(96, use_bias=False), x)
+    x = unit(layers.Conv1D(128, 3, use_bias=False), x)
+    pooled = ops.concatenate([ops.mean(x, axis=1), ops.max(x, axis=1)], axis=-1)
+    return unit(layers.Dense(WIDTH, use_bias=False), pooled)
 
 
-def activate(x: KerasTensor) -> KerasTensor:
-    """Apply batch normalisation and ReLU."""
-    return layers.ReLU()(layers.BatchNormalization(momentum=0.97)(x))
+def unit(layer: layers.Layer, x: KerasTensor, dropout: float = 0) -> KerasTensor:
+    """Apply a layer, batch normalisation and ReLU."""
+    x = layers.ReLU()(layers.BatchNormalization(momentum=0.95)(layer(x)))
+    return layers.Dropout(dropout)(x) if dropout else x
 
 
 def each_block(
@@ -38,16 +43,43 @@ def each_block(
 ) -> KerasTensor:
     """Return (batch, blocks, values) from a function of one block of (batch, frames, bands)."""
     block = keras.Input((block_frames, frames.shape[-1]))
-    return _EachBlock(keras.Model(block, function(block)))(frames)
+    return EachBlock(keras.Model(block, function(block)))(frames)
 
 
-class _EachBlock(layers.Layer):  # type: ignore[misc]
+@keras.saving.register_keras_serializable("earscape")
+class EachBlock(layers.Layer):  # type: ignore[misc]
     """Runs a model on all blocks as one batch; `TimeDistributed` would loop over them."""
 
-    def __init__(self, trunk: keras.Model) -> None:
-        super().__init__()
-        self.trunk = trunk
+    def __init__(self, model: keras.Model | dict[str, Any], **settings: Any) -> None:
+        super().__init__(**settings)
+        self.layers = [
+            keras.saving.deserialize_keras_object(model) if isinstance(model, dict) else model
+        ]
+
+    def build(self, _: object) -> None:
+        """Do nothing: the model inside is built already."""
 
     def call(self, frames: KerasTensor) -> KerasTensor:
-        results = self.trunk(ops.reshape(frames, (-1, *self.trunk.input_shape[1:])))
-        return ops.reshape(results, (ops.shape(frames)[0], -1, self.trunk.output_shape[-1]))
+        """Return (batch, blocks, values)."""
+        (model,) = self.layers
+        results = model(ops.reshape(frames, (-1, *model.input_shape[1:])))
+        return ops.reshape(results, (ops.shape(frames)[0], -1, model.output_shape[-1]))
+
+    def get_config(self) -> dict[str, Any]:
+        """Return what Keras stores."""
+        return {
+            **super().get_config(),
+            "model": keras.saving.serialize_keras_object(self.layers[0]),
+        }
+
+
+@keras.saving.register_keras_serializable("earscape")
+class SixChunks(layers.Layer):  # type: ignore[misc]
+    """Lays windows of six chunks, one every two chunks, end to end."""
+
+    def call(self, chunks: KerasTensor) -> KerasTensor:
+        """Return (batch, windows * 6, values)."""
+        batch, width = ops.shape(chunks)[0], chunks.shape[-1]
+        pairs = ops.reshape(chunks, (batch, -1, 2 * width))
+        windows = ops.concatenate([pairs[:, :-2], pairs[:, 1:-1], pairs[:, 2:]], axis=-1)
+        return ops.reshape(windows, (batch, -1, width))

@@ -4,7 +4,7 @@ import io
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -24,7 +24,7 @@ Audio = File | NDArray[Any]
 """A path, a file's bytes, an open binary file, or an array of (samples[, channels])."""
 
 
-def read_blocks(audio: Audio, options: Options, limits: Limits) -> Iterator[Block]:
+def read_blocks(audio: Audio, options: Options, limits: Limits) -> Generator[Block]:
     """Yield the samples in any form of audio."""
     if isinstance(audio, np.ndarray):
         yield from _array_blocks(audio, options.sample_rate, limits)

@@ -18,8 +18,9 @@ from earscape.cli.flags import (
     PcmRate,
     StartTime,
 )
-from earscape.cli.shared import given, printable
+from earscape.cli.shared import given
 from earscape.errors import InvalidOptionError
+from earscape.safe_text import printable
 
 if TYPE_CHECKING:
     from earscape.live.messages import Message

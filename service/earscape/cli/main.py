@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from earscape.cli import analyse, listen, models, train, wearables
+from earscape.cli import analyse, listen, models, research, train, wearables
 from earscape.cli.flags import ModelsFolder
 from earscape.cli.shared import complain, given
 from earscape.errors import EarscapeError
@@ -16,11 +16,13 @@ app = typer.Typer(
     help="Tells what surroundings a microphone is in.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode=None,  # loading Rich would double the time that --help takes
     pretty_exceptions_enable=False,  # they can print local variables, which hold audio
 )
 app.add_typer(analyse.app)
 app.add_typer(listen.app)
 app.add_typer(wearables.app)
+app.add_typer(research.app)
 app.add_typer(models.app, name="models")
 app.add_typer(train.app, name="train")
 

@@ -1,15 +1,21 @@
 """`earscape models`."""
 
-import sys
+from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from earscape.cli.flags import ModelsFolder
-from earscape.cli.formats import write_table
-from earscape.cli.shared import open_engine, printable
+from earscape.choices import ExportFormat
+from earscape.cli.flags import ModelsFolder, Registry
+from earscape.cli.shared import need_tensorflow, open_engine, some_sounds
+from earscape.new_files import whole_folder
+from earscape.safe_text import printable
+from earscape.terminal import table_text
 
-app = typer.Typer(help="Look at the model registry.", no_args_is_help=True)
+app = typer.Typer(help="List, import, export and remove models.", no_args_is_help=True)
+
+Reference = Annotated[str, typer.Argument(help="name or name:version.")]
 
 
 @app.command("list")
@@ -23,11 +29,73 @@ def list_models(
         typer.echo(catalogue.model_dump_json())
         return
     columns = ("name", "version", "task", "status", "default", "bundled", "description")
-    write_table(
-        [{name: getattr(m, name) for name in columns} for m in catalogue.models], sys.stdout
+    typer.echo(
+        table_text([{name: getattr(m, name) for name in columns} for m in catalogue.models]),
+        nl=False,
     )
+    remarks: dict[str, list[str]] = {}
     for model in catalogue.models:
         if model.error:
             typer.echo("\n" + printable(model.error))
         elif model.licence and model.licence.notice:
-            typer.echo("\n" + printable(f"{model.name}:{model.version}: {model.licence.notice}"))
+            remarks.setdefault(model.licence.notice, []).append(f"{model.name}:{model.version}")
+    for notice, names in remarks.items():
+        typer.echo("\n" + printable(f"{', '.join(names)}: {notice}"))
+
+
+@app.command("import")
+def import_(
+    source: Annotated[
+        Path,
+        typer.Argument(help="A YAMNet-shaped .tflite, a SavedModel or an ONNX file.", exists=True),
+    ],
+    models: Registry,
+    name: Annotated[str | None, typer.Option(show_default="yamnet, or after the file")] = None,
+    labels: Annotated[
+        Path | None, typer.Option(help="For a YAMNet-shaped model: one name a line.", exists=True)
+    ] = None,
+    manifest: Annotated[
+        Path | None, typer.Option(exists=True, show_default="manifest.json beside the model")
+    ] = None,
+) -> None:
+    """Add a model from elsewhere to your folder, as its name's next version."""
+    from earscape.importing.files import import_model
+
+    for folder in import_model(source, models, name, labels, manifest):
+        typer.echo(folder)
+
+
+@app.command()
+def export(
+    model: Reference,
+    output: Annotated[Path, typer.Option(help="A new folder.")],
+    formats: Annotated[
+        list[ExportFormat] | None,
+        typer.Option("--format", help="May be repeated.", show_default="all"),
+    ] = None,
+    examples: Annotated[
+        Path | None,
+        typer.Option(
+            help="Audio to fix int8's ranges and check on.",
+            exists=True,
+            show_default="simulated sounds",
+        ),
+    ] = None,
+    models: ModelsFolder = None,
+) -> None:
+    """Write a model for other runtimes and for phones. Needs the train extra."""
+    need_tensorflow("Exporting")
+    found, sounds = open_engine(models).registry.find(model), some_sounds(examples)
+    with whole_folder(output) as folder:
+        from earscape_training.export.forms import export_model
+
+        rows = [asdict(form) for form in export_model(found, folder, formats or (), sounds)]
+    typer.echo(table_text(rows), nl=False)
+
+
+@app.command()
+def remove(model: Reference, models: Registry) -> None:
+    """Delete one version of a model from your folder."""
+    from earscape.models.shelf import remove_model
+
+    typer.echo(printable(f"Removed {remove_model(models, model)}."))

@@ -2,14 +2,17 @@
 
 import sys
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
 import typer
 
-from earscape.errors import validated
+from earscape.errors import InvalidOptionError, validated
+from earscape.safe_text import printable
 
 if TYPE_CHECKING:
+    from earscape.arrays import Floats
     from earscape.engine import Engine
 
 _T = TypeVar("_T")
@@ -27,20 +30,32 @@ def open_engine(models: Path | None) -> "Engine":
     return Engine(given(Settings, models=models))
 
 
+def need_tensorflow(job: str) -> None:
+    """Refuse a job that needs the train extra, without the seconds that importing it takes."""
+    if find_spec("tensorflow") is None:
+        raise InvalidOptionError(f'{job} needs TensorFlow: in a checkout, pip install ".[train]".')
+
+
 def source_at(path: Path) -> Path | BinaryIO:
     """Return a path, or standard input for `-`."""
     return sys.stdin.buffer if str(path) == "-" else path
 
 
-def printable(text: str) -> str:
-    """Spell out what a terminal would act on, such as an escape in a file's name."""
-    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+def some_sounds(path: Path | None) -> list["Floats"]:
+    """Return pieces of about 10 s from a file, or from all over a folder."""
+    if path is None:
+        return []
+    from earscape.datasets.sampling import sample_sounds
+
+    return sample_sounds(path)
 
 
 def complain(fault: Exception | str, about: object = None) -> None:
-    """Write one line to standard error."""
+    """Write one line to standard error, and one more for each note on the fault."""
     if isinstance(fault, OSError) and fault.strerror:
         about, fault = about or fault.filename, fault.strerror
     typer.echo(
         printable(f"earscape: {about}: {fault}" if about else f"earscape: {fault}"), err=True
     )
+    for note in getattr(fault, "__notes__", ()):
+        typer.echo(f"  {printable(note)}", err=True)

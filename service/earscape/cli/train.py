@@ -1,24 +1,25 @@
-"""`earscape train`, the only part of this package that reaches into the `train` extra."""
+"""`earscape train`, which reaches into the `train` extra."""
 
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
+from earscape.cli.flags import DataSet, Registry
+from earscape.cli.shared import given, need_tensorflow
 from earscape.errors import InvalidOptionError
 
 app = typer.Typer(no_args_is_help=True)
 
-Data = Annotated[
-    Path, typer.Argument(help="A table of recordings, or a folder that has one.", exists=True)
-]
-Registry = Annotated[
-    Path,
-    typer.Option("--models", envvar="EARSCAPE_MODELS", help="The folder to add the model to."),
-]
 Name = Annotated[str, typer.Option(help="The model's name. It gets the next free version.")]
-Steps = Annotated[int, typer.Option(min=1, help="How many batches to learn from.")]
+Steps = Annotated[
+    int | None,
+    typer.Option(min=1, help="How many batches to learn from.", show_default="to suit the start"),
+]
+Init = Annotated[
+    str | None,
+    typer.Option(help="A model to start from, or random.", show_default="the bundled model"),
+]
 Seed = Annotated[int, typer.Option(min=0)]
 Runs = Annotated[Path, typer.Option(help="Where checkpoints and the SavedModel go.")]
 TeacherFile = Annotated[
@@ -27,56 +28,109 @@ TeacherFile = Annotated[
 Folds = Annotated[int, typer.Option(min=0, help="Cross-validate first, in this many folds.")]
 
 
+def _paper(default: str, text: str) -> Any:
+    return typer.Option(help=f"yamnet: {text}", show_default=default)
+
+
 @app.callback()
 def train() -> None:
-    """Train a model. Needs the train extra."""
-    if find_spec("tensorflow") is None:
-        raise InvalidOptionError(
-            'Training needs TensorFlow: in a checkout, pip install ".[train]".'
-        )
+    """Train a model. Needs the train extra. Run a command again to resume it."""
+    need_tensorflow("Training")
 
 
 @app.command()
 def scene(
-    data: Data,
+    data: DataSet,
     models: Registry,
+    arch: Annotated[
+        Literal["compact", "yamnet"], typer.Option(help="yamnet needs --init FILE, or random.")
+    ] = "compact",
     name: Name = "scene",
-    steps: Steps = 15_000,
+    init: Init = None,
+    steps: Steps = None,
     teacher: TeacherFile = None,
+    folds: Folds = 0,
+    seed: Seed = 0,
+    runs: Runs = Path("runs"),
+    layers: Annotated[Literal["all", "last"] | None, _paper("all", "Which learn.")] = None,
+    learning_rate: Annotated[float | None, _paper("1e-5", "Adam's, at the start.")] = None,
+    epochs: Annotated[int | None, _paper("100", "At most.")] = None,
+    halve_after: Annotated[int | None, _paper("3", "Flat epochs; 0 is never.")] = None,
+    stop_after: Annotated[int | None, _paper("6", "Flat epochs; 0 is never.")] = None,
+    focal_alpha: Annotated[float | None, _paper("0.25", "The loss's scale.")] = None,
+    focal_gamma: Annotated[float | None, _paper("2", "0 is cross-entropy.")] = None,
+    label_smoothing: Annotated[float | None, _paper("0.1", "0 is none.")] = None,
+    class_weights: Annotated[bool | None, _paper("no", "Rare labels count for more.")] = None,
+    augment: Annotated[bool | None, _paper("yes", "The next three, half the time each.")] = None,
+    augment_gain_db: Annotated[float | None, _paper("6", "Up or down; 0 is none.")] = None,
+    augment_noise: Annotated[float | None, _paper("0.003", "Uniform; 0 is none.")] = None,
+    augment_stretch: Annotated[float | None, _paper("0.1", "Of the length; 0 is none.")] = None,
+) -> None:
+    """Train a scene model, for the 14 scenes or for labels of your own."""
+    flags = dict(locals())
+    from earscape_training.openyamnet.recipe import Recipe
+    from earscape_training.run import Run
+
+    recipe = given(Recipe, **{name: flags[name] for name in Recipe.model_fields})
+    run = Run(data, models, name, runs, seed, steps, init, teacher, folds)
+    if arch == "yamnet":
+        from earscape_training.openyamnet.train import train_openyamnet
+
+        typer.echo(train_openyamnet(run, recipe))
+    elif recipe.model_fields_set:
+        flag = min(recipe.model_fields_set).replace("_", "-")
+        raise InvalidOptionError(f"--{flag} is for --arch yamnet.")
+    else:
+        from earscape_training.scene.train import train_scene
+
+        typer.echo(train_scene(run))
+
+
+@app.command()
+def scene_accurate(
+    data: DataSet,
+    models: Registry,
+    yamnet: Annotated[Path, typer.Option(help="Google's yamnet.tflite.", exists=True)],
+    name: Name = "scene-accurate",
+    init: Annotated[
+        str | None, typer.Option(help="The scene model to add to.", show_default="the bundled one")
+    ] = None,
+    steps: Steps = None,
     seed: Seed = 0,
     runs: Runs = Path("runs"),
 ) -> None:
-    """Train the scene model from random weights. Run it again to resume."""
+    """Train a head on YAMNet's frozen embedding, and join it to a model of the 14 scenes."""
     from earscape_training.run import Run
-    from earscape_training.scene.train import train_scene
+    from earscape_training.scene.accurate import train_accurate
 
-    typer.echo(train_scene(Run(data, models, name, steps, seed, runs, teacher)))
+    typer.echo(train_accurate(Run(data, models, name, runs, seed, steps, init), yamnet))
 
 
 @app.command()
 def chainsaw(
-    data: Data,
+    data: DataSet,
     models: Registry,
     arch: Literal["compact", "frugal"] = "compact",
     name: Name = "chainsaw",
-    steps: Steps = 3000,
+    init: Init = None,
+    steps: Steps = None,
     teacher: TeacherFile = None,
     threshold: Annotated[float, typer.Option(min=0.01, max=1, help="The model's default.")] = 0.4,
     folds: Folds = 0,
     seed: Seed = 0,
     runs: Runs = Path("runs"),
 ) -> None:
-    """Train a chainsaw detector, from a label table or the parquet files of rfcx/frugalai."""
+    """Train a chainsaw detector. The data may also be the parquet files of rfcx/frugalai."""
     from earscape_training.chainsaw.train import train_chainsaw
     from earscape_training.run import Run
 
-    run = Run(data, models, name, steps, seed, runs, teacher, folds)
+    run = Run(data, models, name, runs, seed, steps, init, teacher, folds)
     typer.echo(train_chainsaw(run, arch, threshold))
 
 
 @app.command()
 def egocentric(
-    data: Data,
+    data: DataSet,
     models: Registry,
     arch: Literal["compact", "tdnn-small", "tdnn-big", "mlp", "resnet18"] = "compact",
     subset: Annotated[
@@ -87,26 +141,27 @@ def egocentric(
         bool, typer.Option(help="Subtract each participant's mean, which callers must then give.")
     ] = False,
     name: Name = "egocentric",
-    steps: Steps = 3000,
+    init: Init = None,
+    steps: Steps = None,
     teacher: TeacherFile = None,
     folds: Folds = 0,
     seed: Seed = 0,
     runs: Runs = Path("runs"),
 ) -> None:
-    """Train a model of places, from a study's table or from a corpus with a place column."""
+    """Train a model of places, from recordings of them or from a study's table."""
     from earscape_training.egocentric.train import Recipe, train_egocentric
     from earscape_training.run import Run
 
-    run = Run(data, models, name, steps, seed, runs, teacher, folds)
+    run = Run(data, models, name, runs, seed, steps, init, teacher, folds)
     typer.echo(train_egocentric(run, Recipe(arch, subset, participant_mean)))
 
 
 @app.command()
 def foreground(
-    data: Data, models: Registry, steps: Steps = 2000, seed: Seed = 0, runs: Runs = Path("runs")
+    data: DataSet, models: Registry, steps: Steps = None, seed: Seed = 0, runs: Runs = Path("runs")
 ) -> None:
-    """Train the detector of the wearer's own voice, from a corpus with a place column."""
+    """Train the detector of the wearer's own voice, from recordings of places and of speech."""
     from earscape_training.egocentric.train import train_foreground
     from earscape_training.run import Run
 
-    typer.echo(train_foreground(Run(data, models, "foreground", steps, seed, runs)))
+    typer.echo(train_foreground(Run(data, models, "foreground", runs, seed, steps)))

@@ -1,7 +1,6 @@
 """The commands around egocentric scoring: features, participants' means and groups."""
 
 import gzip
-import sys
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,10 +19,10 @@ from earscape.cli.flags import (
     PcmRate,
     Step,
 )
-from earscape.cli.formats import write_table
-from earscape.cli.output import whole_file
 from earscape.cli.shared import given, open_engine, source_at
 from earscape.errors import InvalidOptionError, InvalidTableError, naming
+from earscape.new_files import whole_file
+from earscape.terminal import table_text
 
 if TYPE_CHECKING:
     from earscape.api import EgocentricOptions, Engine
@@ -107,8 +106,7 @@ def change_rates(
         typer.echo(comparison.model_dump_json())
         return
     for rows in (comparison.participants, comparison.groups):
-        write_table([row.model_dump() for row in rows], sys.stdout)
-        typer.echo()
+        typer.echo(table_text([row.model_dump() for row in rows]))
     typer.echo(f"Step: {comparison.step_s:g} s. p: {comparison.p_value or 'not defined'}.")
 
 

@@ -42,7 +42,7 @@ class DescriptorSettings(MelSettings, frozen=True):
 
 def describe(magnitudes: Floats, settings: DescriptorSettings) -> Floats:
     """Return (frames, width) from mel magnitudes."""
-    centres_khz, power_weights = _constants(settings)
+    centres_khz, power_weights = band_weights(settings)
     bands = compress(magnitudes, settings)
     total = magnitudes.sum(axis=1) + np.float32(settings.log_offset * settings.bands)
     level_dbfs = 10 * np.log10(np.square(magnitudes) @ power_weights + np.float32(1e-12))
@@ -51,7 +51,8 @@ def describe(magnitudes: Floats, settings: DescriptorSettings) -> Floats:
 
 
 @cache
-def _constants(settings: DescriptorSettings) -> tuple[Floats, Floats]:
+def band_weights(settings: DescriptorSettings) -> tuple[Floats, Floats]:
+    """Return each band's centre in kHz, and the weight of its square in a frame's power."""
     centres_hz = band_centres_hz(settings)
     bins = np.gradient(centres_hz) * settings.fft_samples / settings.sample_rate_hz
     # Parseval's theorem for a Hann taper, taking each band's bins to be equally strong.

@@ -55,7 +55,7 @@ def compress(magnitudes: Floats, settings: MelSettings) -> Floats:
 
 def mel_magnitudes(samples: Floats, settings: MelSettings) -> Floats:
     """Return (frames, bands) before the logarithm, where a filter is still a multiplication."""
-    weights = _weights(settings)
+    weights = mel_weights(settings)
     return np.concatenate([batch @ weights for batch in spectra(samples, settings)])
 
 
@@ -73,7 +73,7 @@ def _band_edges_mel(settings: MelSettings) -> NDArray[np.float64]:
 
 
 @cache
-def _weights(settings: MelSettings) -> Floats:
+def mel_weights(settings: MelSettings) -> Floats:
     """Return the (bins, bands) triangular weights."""
     edges = _band_edges_mel(settings)
     bins = _htk_mel(np.fft.rfftfreq(settings.fft_samples, 1 / settings.sample_rate_hz))

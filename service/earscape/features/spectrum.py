@@ -49,10 +49,11 @@ def spectra(samples: Floats, framing: Framing) -> Iterator[Floats]:
     padded = np.zeros((min(len(frames), _BATCH_SAMPLES // fft_size), fft_size), np.float32)
     for start in range(0, len(frames), len(padded)):
         batch = frames[start : start + len(padded)]
-        np.multiply(batch, _periodic_hann(size), out=padded[: len(batch), :size])
+        np.multiply(batch, periodic_hann(size), out=padded[: len(batch), :size])
         yield np.abs(scipy.fft.rfft(padded[: len(batch)]))
 
 
 @cache
-def _periodic_hann(size: int) -> Floats:
+def periodic_hann(size: int) -> Floats:
+    """Return the taper of a frame."""
     return np.hanning(size + 1)[:-1].astype(np.float32)

@@ -128,6 +128,7 @@ class PlaceFollower:
         self._segmenter = Segmenter(manifest.window_frames, self._frame_s, config.max_gap_s)
         self._tracker = PlaceTracker(model, detector, config)
         self._steady = Steady(len(self._names), manifest.steadiness, last_label)
+        self._decided = last_label is not None
 
     def push(self, frames: Frames, duration_s: float | None) -> Iterator[Step]:
         """Yield the segments that are complete."""
@@ -136,9 +137,10 @@ class PlaceFollower:
         timed = TimedFrames(frames.values, times_s)
         cut = self._segmenter.push(timed) if duration_s is None else self._segmenter.cut([timed])
         for segment in map(self._tracker.push, cut):
-            if segment.silent:
+            if segment.silent or (segment.unknown and self._decided):
                 yield segment, None
                 continue
+            self._decided = True
             (decision,) = self._steady.push(np.array([[*segment.scores.values()]], np.float32))
             label, confidence = self._names[decision.label], round(decision.confidence, 5)
             yield segment, Verdict(label, confidence, segment.start_s)

@@ -22,6 +22,7 @@ class ModelInfo(BaseModel):
     task: str | None = None
     description: str | None = None
     labels: list[str] = []
+    thresholds: dict[str, float] = Field(default={}, description="For the labels that have one.")
     features: str | None = Field(default=None, description="The kind that the model takes.")
     columns: list[str] = Field(default=[], description="What a file of features must have.")
     subtracts_participant_mean: bool = False
@@ -66,6 +67,7 @@ def _describe(entries: list[Entry], entry: Entry) -> ModelInfo:
         task=manifest.task,
         description=manifest.description,
         labels=manifest.label_names,
+        thresholds={x.name: x.threshold for x in manifest.labels if x.threshold is not None},
         features=features.kind,
         columns=list(features.columns) if isinstance(features, NamedFeatures) else [],
         subtracts_participant_mean=manifest.subtracts_participant_mean,

@@ -16,6 +16,9 @@ class Label(BaseModel, frozen=True, extra="forbid"):
     environment: str | None = Field(default=None, description="The default is the name itself.")
     speech: bool = Field(default=False, description="Whether people are talking.")
     program: str | None = Field(default=None, description="The hearing program to suggest.")
+    threshold: float | None = Field(
+        default=None, ge=0, le=1, description="The score from which it is best taken to be present."
+    )
 
 
 class Licence(BaseModel, frozen=True, extra="forbid"):
@@ -54,6 +57,9 @@ class Manifest(BaseModel, frozen=True, extra="forbid"):
     history_frames: int = Field(default=0, ge=0, description="How far before a window it listens.")
     steadiness: Steadiness = Steadiness()
     events: EventRule = EventRule()
+    unknown_threshold: float = Field(
+        default=0.5, gt=0, le=1, description="For a model that has the output `unknown`."
+    )
     subtracts_participant_mean: bool = False
     licence: Licence = Licence()
     training: dict[str, JsonValue] = {}

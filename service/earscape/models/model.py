@@ -2,6 +2,7 @@
 
 import hashlib
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -14,13 +15,22 @@ from earscape.models.manifest import Manifest
 MODEL_FILE = "model.onnx"
 MANIFEST_FILE = "manifest.json"
 CARD_FILE = "README.md"
+KERAS_FILE = "model.keras"  # for fine-tuning and export; the service never opens it
+
+
+class Output(NamedTuple):
+    """What one run of a model gives."""
+
+    scores: Floats  # (windows, labels)
+    unknown: Floats | None  # (windows,): that the sound is none of the labels
+    history: Floats | None  # for the next run
 
 
 class Model:
     """Turns a run of frames into one row of scores for each window. Threads may share it."""
 
     def __init__(self, folder: Path) -> None:
-        self.name, self.version = folder.parent.name, folder.name
+        self.folder, self.name, self.version = folder, folder.parent.name, folder.name
         try:
             self.manifest = Manifest.model_validate_json((folder / MANIFEST_FILE).read_bytes())
             weights = (folder / MODEL_FILE).read_bytes()
@@ -37,28 +47,30 @@ class Model:
             self._session = open_session(weights)
             shapes = {item.name: item.shape for item in self._session.get_inputs()}
             self._history_shape = shapes.get("history")
+            given = {item.name for item in self._session.get_outputs()}
+            self._outputs = ["scores", *given & {"unknown", "next_history"}]
             fits = self._fits_manifest()
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise self._damaged(f"{MODEL_FILE} does not run on the manifest's features") from error
         if not fits:
             raise self._damaged(f"{MODEL_FILE} does not score the manifest's windows and labels")
 
-    def run(self, frames: Floats, history: Floats | None = None) -> tuple[Floats, Floats | None]:
-        """Return (windows, labels) and the history for the next run. A stream starts with None."""
-        if self._history_shape is None:
-            return self._session.run(["scores"], {"frames": frames})[0], None
-        if history is None:
-            history = np.zeros(self._history_shape, np.float32)
-        scores, next_history = self._session.run(
-            ["scores", "next_history"], {"frames": frames, "history": history}
-        )
-        return scores, next_history
+    def run(self, frames: Floats, history: Floats | None = None) -> Output:
+        """Score whole windows. A stream starts with no history."""
+        inputs = {"frames": frames}
+        if self._history_shape is not None:
+            inputs["history"] = np.zeros(self._history_shape, "f4") if history is None else history
+        got = dict(zip(self._outputs, self._session.run(self._outputs, inputs), strict=True))
+        history = got["next_history"] if "history" in inputs else None
+        return Output(got["scores"], got.get("unknown"), history)
 
     def _fits_manifest(self) -> bool:
         manifest = self.manifest
         shape = (manifest.window_frames + 2 * manifest.hop_frames, manifest.features.width)
         frames = np.random.default_rng(0).standard_normal(shape, np.float32)
-        scores, _ = self.run(frames, self.run(frames)[1])
+        scores, unknown, _ = self.run(frames, self.run(frames).history)
+        if unknown is not None and unknown.shape != (3,):
+            return False
         in_range = bool(np.all((scores > -1e-4) & (scores < 1 + 1e-4)))
         return scores.shape == (3, len(manifest.labels)) and in_range
 

@@ -73,19 +73,29 @@ class Registry:
         """Say what is wrong with each folder as it now is, even if its old model still serves."""
         return [e.loaded for e in (*self._found, *self._bundled) if isinstance(e.loaded, str)]
 
-    def get(self, task: str, reference: str | None = None) -> Model:
-        """Return the first sound model that matches `name[:version]`."""
-        name, _, version = (reference or task).partition(":")
+    def matching(self, reference: str) -> list[Entry]:
+        """Return the one or more entries that match `name[:version]`."""
+        name, _, version = reference.partition(":")
         matches = [e for e in self.entries if e.name == name and version in {"", e.version}]
         if not matches:
             known = ", ".join(sorted({f"{e.name}:{e.version}" for e in self.entries}))
-            raise ModelNotFoundError(f"There is no model {reference or task!r}; there are {known}.")
+            raise ModelNotFoundError(f"There is no model {reference!r}; there are {known}.")
+        return matches
+
+    def find(self, reference: str) -> Model:
+        """Return the first sound model that matches `name[:version]`."""
+        matches = self.matching(reference)
         model = next((e.loaded for e in matches if isinstance(e.loaded, Model)), None)
         if model is None:
             raise ModelDamagedError(matches[0].loaded)
+        return model
+
+    def get(self, task: str, reference: str | None = None) -> Model:
+        """Return a model for a task, which by default is the one named after it."""
+        model = self.find(reference or task)
         if model.manifest.task != task:
             raise InvalidOptionError(
-                f"The model {name!r} is for the {model.manifest.task} task, not for {task}."
+                f"The model {model.name!r} is for the {model.manifest.task} task, not for {task}."
             )
         return model
 

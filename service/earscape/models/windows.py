@@ -20,6 +20,7 @@ class Scored:
     """Consecutive windows."""
 
     scores: Floats  # (windows, labels)
+    unknown: Floats  # (windows,): 0 from a model that cannot tell
     silent: NDArray[np.bool_]  # (windows,)
     starts_s: list[float]
     ends_s: list[float]
@@ -65,18 +66,19 @@ class WindowScorer:
         count = self.ready
         if not count:
             labels = len(self._model.manifest.labels)
-            return Scored(np.empty((0, labels), np.float32), np.empty(0, np.bool_), [], [])
+            nothing = np.empty((0, labels), np.float32)
+            return Scored(nothing, nothing[:, 0], np.empty(0, np.bool_), [], [])
         end = self._covered_by(count)
-        scores, self._history = self._model.run(self._frames[:end], self._history)
+        scores, unknown, self._history = self._model.run(self._frames[:end], self._history)
+        unknown = np.zeros(count, np.float32) if unknown is None else unknown
         silent = sliding_window_view(self._silent[:end], self._size)[:: self._hop].all(axis=1)
         used = count * self._hop
         self._frames, self._silent = self._frames[used:], self._silent[used:]
         first, self._done = self._done, self._done + count
         hop_s, window_s = self._model.manifest.hop_s, self._model.manifest.window_s
         starts_s = [round(self._offset_s + n * hop_s, 3) for n in range(first, self._done)]
-        return Scored(
-            scores, np.asarray(silent), starts_s, [round(s + window_s, 3) for s in starts_s]
-        )
+        ends_s = [round(start_s + window_s, 3) for start_s in starts_s]
+        return Scored(scores, unknown, np.asarray(silent), starts_s, ends_s)
 
     def finish(self, duration_s: float) -> Scored:
         """Score what is left, with one padded window if there is enough to be worth it."""

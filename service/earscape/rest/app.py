@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response, WebSocket
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import JSONResponse, RedirectResponse
+from fastapi.responses import JSONResponse
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
@@ -24,6 +24,7 @@ from earscape.tasks.egocentric import EgocentricResult
 from earscape.tasks.results import Result
 from earscape.tasks.scene import SceneResult
 from earscape.tasks.timeline import TimelineResult
+from earscape.web.routes import add_page
 
 
 def create_app(desk: Desk) -> FastAPI:
@@ -82,10 +83,7 @@ def create_app(desk: Desk) -> FastAPI:
         detail = "The server is stopping." if desk.draining else "No model passed its checks."
         return problem(HTTPStatus.SERVICE_UNAVAILABLE, "not_ready", detail)
 
-    @app.get("/", include_in_schema=False)
-    async def home() -> Response:
-        return RedirectResponse("docs")
-
+    add_page(app, desk)
     return app
 
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
 from tempfile import SpooledTemporaryFile
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO, TypeVar, cast
 
 from fastapi import Request
 from starlette.datastructures import UploadFile
@@ -18,6 +18,8 @@ from earscape.errors import (
     LimitExceededError,
 )
 from earscape.settings import Settings
+
+_T = TypeVar("_T")
 
 # A larger body goes to a temporary file that has no name on the disk.
 _IN_MEMORY_BYTES = 2 << 20
@@ -42,7 +44,7 @@ async def uploaded(request: Request, settings: Settings) -> AsyncIterator[Binary
         yield cast("BinaryIO", file)
 
 
-async def while_connected(request: Request, work: Coroutine[Any, Any, str]) -> str:
+async def while_connected(request: Request, work: Coroutine[Any, Any, _T]) -> _T:
     """Wait for the work on an upload, but stop it if its client goes away."""
     task = asyncio.create_task(work)
     try:

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from typing import TypeVar
 
+from earscape.cores import usable_cores
 from earscape.engine import Engine
 from earscape.errors import OverloadedError
 from earscape.observability.energy import JOULES_PER_WH
@@ -11,7 +12,7 @@ from earscape.observability.metrics import Metrics
 from earscape.observability.visits import Visit
 from earscape.serving.gate import Gate
 from earscape.serving.keys import Keys
-from earscape.serving.workers import Workers, usable_cores
+from earscape.serving.workers import Workers
 from earscape.tasks.results import Result
 
 _R = TypeVar("_R", bound=Result)
@@ -72,9 +73,13 @@ class Desk:
             result = task()
             return result, encode(result)
 
-        result, encoded = await self.workers.run(work, give_way=bool(self._streams))
+        result, encoded = await self.work(work)
         visit.answered(result)
         return encoded
+
+    async def work(self, work: Callable[[], _T]) -> _T:
+        """Run anything on a worker, behind live streams if there are any."""
+        return await self.workers.run(work, give_way=bool(self._streams))
 
     def count_energy(self, component: str, joules: float) -> None:
         """Take the sampler's report, from its thread."""

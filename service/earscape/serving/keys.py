@@ -3,6 +3,7 @@
 import hmac
 import re
 from collections.abc import Mapping
+from urllib.parse import unquote
 
 from earscape.errors import InvalidOptionError, UnauthorizedError
 from earscape.settings import Settings
@@ -35,9 +36,8 @@ class Keys:
             headers.get("x-api-key", ""),
         ]
         # A browser cannot set a WebSocket's headers, but it can name subprotocols.
-        offered += re.findall(
-            r"earscape\.key\.([^\s,]+)", headers.get("sec-websocket-protocol", "")
-        )
+        named = re.findall(r"earscape\.key\.([^\s,]+)", headers.get("sec-websocket-protocol", ""))
+        offered += [*named, *map(unquote, named)]  # a subprotocol's name cannot have `=` or `/`
         if not any(hmac.compare_digest(o.encode(), key) for o in offered for key in self._keys):
             raise UnauthorizedError(
                 "The API key is missing or wrong; send it as `Authorization: Bearer KEY`."

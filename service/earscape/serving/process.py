@@ -45,9 +45,8 @@ async def _run(desk: Desk, http: HttpServer, listener: socket.socket) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
     scheme = "https" if desk.settings.tls_cert else "http"
-    _log.info(
-        "Earscape is at %s://%s:%d/docs, and gRPC at %s:%d", scheme, host, port, host, rpc.port
-    )
+    url = f"{scheme}://{host}:{port}"
+    _log.info("Earscape is at %s, its API at %s/docs, and gRPC at %s:%d", url, url, host, rpc.port)
     Sampler(desk.engine.meter, desk.count_energy).start()
 
     while not (stop.is_set() or serving.done()):

@@ -1,14 +1,12 @@
 """The threads that analyse whole recordings, for REST and gRPC alike."""
 
 import asyncio
-import math
 import os
 import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from pathlib import Path
 from typing import TypeVar
 
 from earscape.cancellation import abandoned
@@ -50,17 +48,6 @@ class Workers:
             raise
         finally:
             self._submitted -= 1
-
-
-def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
-    """Return the cores that this process may use, within its container's CPU quota."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # v2, then v1
-        with suppress(OSError, ValueError):  # there is no such file, or the quota is "max"
-            quota, period = map(int, " ".join((cgroup / n).read_text() for n in names).split())
-            if quota > 0:
-                return min(cores, math.ceil(quota / period))
-    return cores
 
 
 def _give_way() -> None:

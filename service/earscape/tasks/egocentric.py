@@ -12,7 +12,7 @@ from earscape.features.descriptors import DescriptorSettings
 from earscape.features.frames import TimedFrames, mirrored
 from earscape.models.model import Model
 from earscape.options import EgocentricOptions
-from earscape.tasks.results import ClockTime, Result
+from earscape.tasks.results import ClockTime, Result, Unknown
 from earscape.tasks.steps import StepCounter
 from earscape.tasks.summary import Summary, Tally
 
@@ -33,6 +33,7 @@ class PlaceSegment:
     silent: Annotated[bool, Field(description="Digital silence: nothing was heard.")]
     start_time: ClockTime = None
     end_time: ClockTime = None
+    unknown: Unknown = False
 
 
 class Transition(BaseModel):
@@ -81,9 +82,10 @@ class PlaceTracker:
         values = mirrored(segment.values, self._manifest.window_frames)
         silent = isinstance(features, DescriptorSettings) and bool(features.silent(values).all())
         if silent:
-            scores = np.full(len(self._names), 1 / len(self._names))
+            scores, unknown = np.full(len(self._names), 1 / len(self._names)), None
         else:
-            scores = self._model.run(values - self._mean)[0][0].astype(float)
+            rows, unknown, _ = self._model.run(values - self._mean)
+            scores = rows[0].astype(float)
         if not np.isfinite(scores).all():
             raise FeatureMismatchError(
                 f"The features at {segment.times_s[0]:.2f} s are far outside the model's range."
@@ -99,6 +101,7 @@ class PlaceTracker:
             scores=dict(zip(self._names, rounded, strict=True)),
             wearer_speaking=not silent and wearer_speaks(segment, self._detector),
             silent=silent,
+            unknown=unknown is not None and bool(unknown[0] >= self._manifest.unknown_threshold),
         )
         self._tally.add(scored.label, scored.end_s - scored.start_s, silent=silent)
         self._steps.add(scored)
@@ -129,7 +132,7 @@ def wearer_speaks(segment: TimedFrames, detector: Model | None) -> bool | None:
         return bool(segment.foreground.mean() >= _SPEAKING_SHARE)
     if detector is None:
         return None
-    scores, _ = detector.run(mirrored(segment.values, detector.manifest.window_frames))
+    scores = detector.run(mirrored(segment.values, detector.manifest.window_frames)).scores
     return bool(scores[0, 0] >= detector.manifest.events.threshold)
 
 

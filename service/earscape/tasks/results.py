@@ -16,7 +16,7 @@ ClockTime = Annotated[
     datetime | None,
     Field(exclude_if=lambda time: time is None, description="Present if `start_time` was given."),
 ]
-
+Unknown = Annotated[bool, Field(description="The sound is none of the model's labels.")]
 
 # A result's cost is known only once it has been built.
 _UNMETERED = Usage(cpu_s=0, energy_wh=0, co2_g=0, energy_source="estimated")

@@ -1,11 +1,14 @@
 """One scene for a whole clip."""
 
+from collections.abc import Callable
+
 import numpy as np
 from pydantic import Field
 
+from earscape.arrays import Floats
 from earscape.models.manifest import Manifest
 from earscape.models.windows import Scored
-from earscape.tasks.results import Heard, Result
+from earscape.tasks.results import Heard, Result, Unknown
 
 
 class SceneResult(Result):
@@ -18,6 +21,8 @@ class SceneResult(Result):
     program: str | None = Field(description="The hearing program to suggest.")
     level_dbfs: float = Field(description="RMS level, with `gain_db` applied.")
     scores: dict[str, float] = Field(description="For each label, the mean over the windows.")
+    unknown: Unknown = False
+    unknown_probability: float = Field(default=0, description="0 from a model that cannot tell.")
 
     def predictions(self) -> list[str]:
         """Return the label, if anything was heard."""
@@ -27,15 +32,19 @@ class SceneResult(Result):
 class SceneTask:
     """Averages the scores of the windows in which there was something to hear."""
 
-    def __init__(self, manifest: Manifest) -> None:
-        self._manifest = manifest
+    def __init__(
+        self, manifest: Manifest, on_scores: Callable[[Floats], None] = lambda _: None
+    ) -> None:
+        self._manifest, self._on_scores = manifest, on_scores
         self._total = np.zeros(len(manifest.labels))
-        self._count = 0
+        self._unknown, self._count = 0.0, 0
 
     def push(self, windows: Scored) -> None:
         """Count more windows in."""
         heard = windows.scores[~windows.silent]
+        self._on_scores(heard)
         self._total += heard.sum(axis=0)
+        self._unknown += float(windows.unknown[~windows.silent].sum())
         self._count += len(heard)
 
     def finish(self, heard: Heard) -> SceneResult:
@@ -49,6 +58,7 @@ class SceneTask:
             scores = np.full(len(labels), 1 / len(labels))
             best, speech = self._manifest.silence_index, 0.0
         rounded = scores.round(5).tolist()
+        unknown = round(self._unknown / (self._count or 1), 5)
         return SceneResult(
             label=labels[best].name,
             confidence=rounded[best],
@@ -57,5 +67,7 @@ class SceneTask:
             program=labels[best].program,
             level_dbfs=round(heard.level_dbfs, 1),
             scores=dict(zip(self._manifest.label_names, rounded, strict=True)),
+            unknown=unknown >= self._manifest.unknown_threshold,
+            unknown_probability=unknown,
             **heard.shared,
         )

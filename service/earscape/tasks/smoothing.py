@@ -35,18 +35,17 @@ def smoother(
     manifest: Manifest, options: TimelineOptions, last_label: int | None = None
 ) -> Smoother:
     """Return the smoother that the options name. A resumed stream brings its last label."""
-    labels, length = len(manifest.labels), options.context_windows
-    match options.aggregation:
-        case Aggregation.STEADY:
-            return Steady(labels, manifest.steadiness, last_label)
-        case Aggregation.MOVING_AVERAGE:
-            return Weighted(labels, np.ones(length))
-        case Aggregation.EXPONENTIAL:
-            return Weighted(labels, np.exp(np.arange(1 - length, 1)))
-        case Aggregation.SUM_SOFTMAX:
-            return Weighted(labels, np.ones(length), softmax=True)
-        case Aggregation.NONE:
-            return Weighted(labels, np.ones(1))
+    if options.aggregation == Aggregation.STEADY:
+        return Steady(len(manifest.labels), manifest.steadiness, last_label)
+    return averager(len(manifest.labels), options.aggregation, options.context_windows)
+
+
+def averager(labels: int, aggregation: Aggregation, length: int) -> "Weighted":
+    """Return any aggregation but the steady one."""
+    if aggregation == Aggregation.EXPONENTIAL:
+        return Weighted(labels, np.exp(np.arange(1 - length, 1)))
+    weights = np.ones(1 if aggregation == Aggregation.NONE else length)
+    return Weighted(labels, weights, softmax=aggregation == Aggregation.SUM_SOFTMAX)
 
 
 class Weighted:
@@ -60,17 +59,21 @@ class Weighted:
 
     def push(self, scores: Floats) -> list[Decision]:
         """Take (windows, labels) and return a decision for each window."""
+        scores = self.aggregate(scores)
+        return list(map(Decision, scores.argmax(axis=1).tolist(), scores.max(axis=1).tolist()))
+
+    def aggregate(self, scores: Floats) -> Floats:
+        """Return each window's scores together with those before it."""
         if not len(scores):
-            return []
+            return scores
         known = np.concatenate([self._recent, np.column_stack([scores, np.ones(len(scores))])])
         self._recent = known[len(scores) :]
         totals = sliding_window_view(known, len(self._weights), axis=0) @ self._weights
-        sums, weight = totals[:, :-1], totals[:, -1]
+        sums, weight = totals[:, :-1], totals[:, -1:]
         if self._softmax:
-            confidence = 1 / np.exp(sums - sums.max(axis=1, keepdims=True)).sum(axis=1)
-        else:
-            confidence = sums.max(axis=1) / weight
-        return list(map(Decision, sums.argmax(axis=1).tolist(), confidence.tolist()))
+            sums = np.exp(sums - sums.max(axis=1, keepdims=True))
+            weight = sums.sum(axis=1, keepdims=True)
+        return np.asarray(sums / weight, np.float32)
 
 
 class Steady:

@@ -31,7 +31,7 @@ class Tally:
     def __init__(self) -> None:
         self._seconds: dict[str, float] = defaultdict(float)
         self._silent_s = 0.0
-        self._changes = 0
+        self.changes = 0
         self._last: str | None = None
 
     def add(self, label: str, seconds: float, *, silent: bool = False) -> None:
@@ -40,7 +40,7 @@ class Tally:
             self._silent_s += seconds
         elif seconds > 0:
             self._seconds[label] += seconds
-            self._changes += self._last not in {None, label}
+            self.changes += self._last not in {None, label}
             self._last = label
 
     @property
@@ -52,7 +52,7 @@ class Tally:
     def summary(self, step_s: float, change_rate: float | None = None) -> Summary:
         """Return the totals. Unless a rate is given, each change between stretches counts."""
         if change_rate is None:
-            change_rate = self._changes * step_s / (sum(self._seconds.values()) or 1)
+            change_rate = self.changes * step_s / (sum(self._seconds.values()) or 1)
         return Summary(
             seconds_by_label=self.seconds_by_label,
             silent_s=round(self._silent_s, 3),

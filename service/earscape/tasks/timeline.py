@@ -7,17 +7,21 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Annotated
 
+import numpy as np
 from pydantic import Field
 
+from earscape.choices import Aggregation
 from earscape.models.manifest import Label, Manifest
 from earscape.models.windows import Scored
 from earscape.options import TimelineOptions
-from earscape.tasks.results import ClockTime, Heard, Result
+from earscape.tasks.results import ClockTime, Heard, Result, Unknown
 from earscape.tasks.smoothing import MAX_HINDSIGHT_WINDOWS, smoother
 from earscape.tasks.summary import Summary, Tally
 
 # Noise gates leave digital silence between sentences. Only a longer run is a dead microphone.
 _LONGEST_PAUSE_S = 2.5
+# A dog or a siren passes in this time. After it, the nearest scene is the better guess.
+_LONGEST_HOLD_S = 15
 
 
 @dataclass(slots=True)
@@ -32,6 +36,7 @@ class Span:
     silent: Annotated[bool, Field(description="Digital silence: nothing was heard.")]
     start_time: ClockTime = None
     end_time: ClockTime = None
+    unknown: Unknown = False
 
 
 class TimelineResult(Result):
@@ -94,17 +99,25 @@ class SceneTracker:
         self._silence = manifest.silence_index
         self._label = self._silence if last_label is None else last_label
         self._silent_run, self._dead_until_s, self._heard = 0, 0.0, False
+        self._unknown_from = manifest.unknown_threshold
+        steady = options.aggregation == Aggregation.STEADY
+        self._hold_windows = round(_LONGEST_HOLD_S / self._hop_s) if steady else 0
+        self._holds_left = 0 if last_label is None else self._hold_windows
         self._unsettled: deque[_Unsettled] = deque()
         self._merger = _Merger(on_segment)
 
     def push(self, scored: Scored) -> list[Span]:
         """Return the windows, each with its label."""
-        decisions = iter(self._smoother.push(scored.scores[~scored.silent]))
+        unknown = (scored.unknown >= self._unknown_from) & ~scored.silent
+        held = np.fromiter(map(self._holds, unknown.tolist(), scored.silent.tolist()), bool)
+        decisions = iter(self._smoother.push(scored.scores[~scored.silent & ~held]))
         windows = []
-        for start_s, end_s, silent in scored.times():
+        for index, (start_s, end_s, silent) in enumerate(scored.times()):
             self._silent_run = self._silent_run + 1 if silent else 0
             confidence = 0.0
-            if not silent:
+            if held[index]:
+                confidence, self._heard = float(scored.scores[index, self._label]), True
+            elif not silent:
                 self._label, confidence, hindsight = next(decisions)
                 self._heard = True
                 for earlier in islice(reversed(self._unsettled), hindsight):
@@ -116,6 +129,7 @@ class SceneTracker:
                         earlier.dead = True
             label = self._labels[self._label]
             window = Span(start_s, end_s, label.name, round(confidence, 4), label.program, silent)
+            window.unknown = bool(unknown[index])
             windows.append(window)
             self._unsettled.append(_Unsettled(window, self._label, start_s < self._dead_until_s))
             self._settle(keep=max(MAX_HINDSIGHT_WINDOWS, self._pause_windows))
@@ -126,6 +140,17 @@ class SceneTracker:
         self._settle(keep=0)
         self._merger.close(end_s)
         return self._merger.tally.summary(self._hop_s)
+
+    def _holds(self, unknown: bool, silent: bool) -> bool:
+        """Whether a window leaves the label as it is, being none of the scenes."""
+        if unknown and self._holds_left:
+            self._holds_left -= 1
+            return True
+        if silent:
+            self._holds_left = 0
+        elif not unknown:  # a label that rests on a moment's sound is not held for long
+            self._holds_left = min(self._holds_left + 4, self._hold_windows)
+        return False
 
     def _settle(self, keep: int) -> None:
         while len(self._unsettled) > keep:
@@ -143,18 +168,20 @@ class _Merger:
         self.tally = Tally()
         self._on_segment = on_segment
         self._open: Span | None = None
-        self._total, self._agreeing = 0.0, 0
+        self._total, self._agreeing, self._unknown_lead = 0.0, 0, 0
 
     def add(self, window: Span, label: Label, dead: bool) -> None:
         if self._open is None or (self._open.label, self._open.silent) != (label.name, dead):
             self.close(window.start_s)
             self._open = Span(window.start_s, 0, label.name, 0, label.program, dead)
+        self._unknown_lead += 1 if window.unknown else -1
         if window.label == label.name and not (window.silent or dead):
             self._total, self._agreeing = self._total + window.confidence, self._agreeing + 1
 
     def close(self, end_s: float) -> None:
         if segment := self._open:
             segment.end_s, segment.confidence = end_s, round(self._total / (self._agreeing or 1), 4)
+            segment.unknown = self._unknown_lead > 0
             self.tally.add(segment.label, end_s - segment.start_s, silent=segment.silent)
             self._on_segment(segment)
-        self._open, self._total, self._agreeing = None, 0.0, 0
+        self._open, self._total, self._agreeing, self._unknown_lead = None, 0.0, 0, 0

@@ -66,7 +66,7 @@ class ClassifySceneRequest(_message.Message):
     def __init__(self, audio: _Optional[bytes] = ..., model: _Optional[str] = ..., gain_db: _Optional[float] = ..., channel: _Optional[int] = ..., start_time: _Optional[str] = ..., encoding: _Optional[_Union[Encoding, str]] = ..., sample_rate: _Optional[int] = ..., channels: _Optional[int] = ...) -> None: ...
 
 class ClassifySceneResponse(_message.Message):
-    __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "label", "confidence", "environment", "speech_probability", "program", "level_dbfs", "scores")
+    __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "label", "confidence", "environment", "speech_probability", "program", "level_dbfs", "scores", "unknown", "unknown_probability")
     class ScoresEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -88,6 +88,8 @@ class ClassifySceneResponse(_message.Message):
     PROGRAM_FIELD_NUMBER: _ClassVar[int]
     LEVEL_DBFS_FIELD_NUMBER: _ClassVar[int]
     SCORES_FIELD_NUMBER: _ClassVar[int]
+    UNKNOWN_FIELD_NUMBER: _ClassVar[int]
+    UNKNOWN_PROBABILITY_FIELD_NUMBER: _ClassVar[int]
     duration_s: float
     silent: bool
     clipped: bool
@@ -102,7 +104,9 @@ class ClassifySceneResponse(_message.Message):
     program: str
     level_dbfs: float
     scores: _containers.ScalarMap[str, float]
-    def __init__(self, duration_s: _Optional[float] = ..., silent: _Optional[bool] = ..., clipped: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., model: _Optional[_Union[ModelId, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., label: _Optional[str] = ..., confidence: _Optional[float] = ..., environment: _Optional[str] = ..., speech_probability: _Optional[float] = ..., program: _Optional[str] = ..., level_dbfs: _Optional[float] = ..., scores: _Optional[_Mapping[str, float]] = ...) -> None: ...
+    unknown: bool
+    unknown_probability: float
+    def __init__(self, duration_s: _Optional[float] = ..., silent: _Optional[bool] = ..., clipped: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., model: _Optional[_Union[ModelId, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., label: _Optional[str] = ..., confidence: _Optional[float] = ..., environment: _Optional[str] = ..., speech_probability: _Optional[float] = ..., program: _Optional[str] = ..., level_dbfs: _Optional[float] = ..., scores: _Optional[_Mapping[str, float]] = ..., unknown: _Optional[bool] = ..., unknown_probability: _Optional[float] = ...) -> None: ...
 
 class GetTimelineRequest(_message.Message):
     __slots__ = ("audio", "model", "gain_db", "channel", "start_time", "encoding", "sample_rate", "channels", "aggregation", "context_windows")
@@ -321,7 +325,7 @@ class ListenResponse(_message.Message):
     def __init__(self, window: _Optional[_Union[Window, _Mapping]] = ..., change: _Optional[_Union[Change, _Mapping]] = ..., summary: _Optional[_Union[StreamSummary, _Mapping]] = ..., heartbeat: _Optional[_Union[Heartbeat, _Mapping]] = ...) -> None: ...
 
 class Window(_message.Message):
-    __slots__ = ("start_s", "end_s", "label", "confidence", "program", "silent", "start_time", "end_time", "probability", "scores", "wearer_speaking")
+    __slots__ = ("start_s", "end_s", "label", "confidence", "program", "silent", "start_time", "end_time", "probability", "scores", "wearer_speaking", "unknown")
     class ScoresEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -340,6 +344,7 @@ class Window(_message.Message):
     PROBABILITY_FIELD_NUMBER: _ClassVar[int]
     SCORES_FIELD_NUMBER: _ClassVar[int]
     WEARER_SPEAKING_FIELD_NUMBER: _ClassVar[int]
+    UNKNOWN_FIELD_NUMBER: _ClassVar[int]
     start_s: float
     end_s: float
     label: str
@@ -351,7 +356,8 @@ class Window(_message.Message):
     probability: float
     scores: _containers.ScalarMap[str, float]
     wearer_speaking: bool
-    def __init__(self, start_s: _Optional[float] = ..., end_s: _Optional[float] = ..., label: _Optional[str] = ..., confidence: _Optional[float] = ..., program: _Optional[str] = ..., silent: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., probability: _Optional[float] = ..., scores: _Optional[_Mapping[str, float]] = ..., wearer_speaking: _Optional[bool] = ...) -> None: ...
+    unknown: bool
+    def __init__(self, start_s: _Optional[float] = ..., end_s: _Optional[float] = ..., label: _Optional[str] = ..., confidence: _Optional[float] = ..., program: _Optional[str] = ..., silent: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., probability: _Optional[float] = ..., scores: _Optional[_Mapping[str, float]] = ..., wearer_speaking: _Optional[bool] = ..., unknown: _Optional[bool] = ...) -> None: ...
 
 class Change(_message.Message):
     __slots__ = ("start_s", "end_s", "label", "previous_label", "confidence", "program", "silent", "start_time", "end_time")
@@ -498,7 +504,14 @@ class Usage(_message.Message):
     def __init__(self, cpu_s: _Optional[float] = ..., energy_wh: _Optional[float] = ..., co2_g: _Optional[float] = ..., energy_source: _Optional[str] = ...) -> None: ...
 
 class ModelInfo(_message.Message):
-    __slots__ = ("name", "version", "bundled", "status", "error", "default", "task", "description", "labels", "features", "columns", "subtracts_participant_mean", "window_s", "hop_s", "sha256", "licence", "metrics")
+    __slots__ = ("name", "version", "bundled", "status", "error", "default", "task", "description", "labels", "features", "columns", "subtracts_participant_mean", "window_s", "hop_s", "sha256", "licence", "metrics", "thresholds")
+    class ThresholdsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
     NAME_FIELD_NUMBER: _ClassVar[int]
     VERSION_FIELD_NUMBER: _ClassVar[int]
     BUNDLED_FIELD_NUMBER: _ClassVar[int]
@@ -516,6 +529,7 @@ class ModelInfo(_message.Message):
     SHA256_FIELD_NUMBER: _ClassVar[int]
     LICENCE_FIELD_NUMBER: _ClassVar[int]
     METRICS_FIELD_NUMBER: _ClassVar[int]
+    THRESHOLDS_FIELD_NUMBER: _ClassVar[int]
     name: str
     version: str
     bundled: bool
@@ -533,7 +547,8 @@ class ModelInfo(_message.Message):
     sha256: str
     licence: Licence
     metrics: _struct_pb2.Struct
-    def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., bundled: _Optional[bool] = ..., status: _Optional[str] = ..., error: _Optional[str] = ..., default: _Optional[bool] = ..., task: _Optional[str] = ..., description: _Optional[str] = ..., labels: _Optional[_Iterable[str]] = ..., features: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., subtracts_participant_mean: _Optional[bool] = ..., window_s: _Optional[float] = ..., hop_s: _Optional[float] = ..., sha256: _Optional[str] = ..., licence: _Optional[_Union[Licence, _Mapping]] = ..., metrics: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ...) -> None: ...
+    thresholds: _containers.ScalarMap[str, float]
+    def __init__(self, name: _Optional[str] = ..., version: _Optional[str] = ..., bundled: _Optional[bool] = ..., status: _Optional[str] = ..., error: _Optional[str] = ..., default: _Optional[bool] = ..., task: _Optional[str] = ..., description: _Optional[str] = ..., labels: _Optional[_Iterable[str]] = ..., features: _Optional[str] = ..., columns: _Optional[_Iterable[str]] = ..., subtracts_participant_mean: _Optional[bool] = ..., window_s: _Optional[float] = ..., hop_s: _Optional[float] = ..., sha256: _Optional[str] = ..., licence: _Optional[_Union[Licence, _Mapping]] = ..., metrics: _Optional[_Union[_struct_pb2.Struct, _Mapping]] = ..., thresholds: _Optional[_Mapping[str, float]] = ...) -> None: ...
 
 class Licence(_message.Message):
     __slots__ = ("commercial_use", "notice")

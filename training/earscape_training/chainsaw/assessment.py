@@ -1,13 +1,16 @@
 """How a detector does on recordings that it never heard, through the serving path."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 from pydantic import JsonValue
 
-from earscape import ChainsawOptions, Engine, Settings
+from earscape import ChainsawOptions, Engine
+from earscape.arrays import Floats
+from earscape.datasets.clip import ROOM_RESPONSE
 from earscape_training.chainsaw.mixing import SAW
 from earscape_training.corpus import Recording
 from earscape_training.sound.effects import RATE_HZ
@@ -15,7 +18,7 @@ from earscape_training.sound.effects import RATE_HZ
 _CLIP_SAMPLES = 3 * RATE_HZ
 
 
-class Assessment:
+class SawAssessment:
     """Totals over folds, at the chosen threshold and at some others to compare it with."""
 
     def __init__(self, threshold: float) -> None:
@@ -24,19 +27,19 @@ class Assessment:
         self._false_events: Counter[tuple[float, str]] = Counter()
         self._saw_scores: dict[str, list[float]] = defaultdict(list)
 
-    def add(self, model: Path, recordings: Sequence[Recording]) -> None:
+    def add(self, engine: Engine, name: str, recordings: Sequence[Recording]) -> None:
         """Play each label's recordings end to end, and the saws in clips of 3 s."""
-        engine, name = Engine(Settings(models=model.parents[1])), model.parent.name
-        for label in sorted({r.label for r in recordings} - {SAW, "rir"}):
-            joined = np.concatenate([r.samples for r in recordings if r.label == label])
-            self._hours[label] += len(joined) / RATE_HZ / 3600
-            for threshold in self._thresholds:
-                options = ChainsawOptions(model=name, sample_rate=RATE_HZ, threshold=threshold)
-                self._false_events[threshold, label] += len(engine.chainsaw(joined, options).events)
+        for label in sorted({r.label for r in recordings} - {SAW, ROOM_RESPONSE}):
+            for joined in _end_to_end([r for r in recordings if r.label == label]):
+                self._hours[label] += len(joined) / RATE_HZ / 3600
+                for threshold in self._thresholds:
+                    options = ChainsawOptions(model=name, sample_rate=RATE_HZ, threshold=threshold)
+                    events = engine.chainsaw(joined, options).events
+                    self._false_events[threshold, label] += len(events)
         options = ChainsawOptions(model=name, sample_rate=RATE_HZ)
         for saw in (r for r in recordings if r.label == SAW):
-            for clip in np.array_split(saw.samples, max(1, len(saw.samples) // _CLIP_SAMPLES)):
-                self._saw_scores[saw.group].append(engine.chainsaw(clip, options).probability)
+            for clip in saw.samples.pieces(_CLIP_SAMPLES):
+                self._saw_scores[saw.group].append(engine.chainsaw(clip[:], options).probability)
 
     def report(self) -> dict[str, JsonValue]:
         """Return the figures, in which each group of saws counts alike."""
@@ -51,3 +54,11 @@ class Assessment:
                 },
             }
         return report
+
+
+def _end_to_end(recordings: Sequence[Recording]) -> Iterator[Floats]:
+    """Join recordings, about half an hour at a time."""
+    pieces = [piece for r in recordings for piece in r.samples.pieces(60 * RATE_HZ)]
+    ends = np.cumsum([len(piece) for piece in pieces])
+    for _, run in groupby(zip(ends // (1800 * RATE_HZ), pieces, strict=True), key=itemgetter(0)):
+        yield np.concatenate([piece[:] for _, piece in run])

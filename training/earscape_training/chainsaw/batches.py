@@ -1,8 +1,9 @@
 """Training batches for the chainsaw detectors."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 
 import numpy as np
 from numpy.random import Generator
@@ -12,21 +13,16 @@ from earscape.features.logmel import LogMelSettings, compress, mel_magnitudes
 from earscape_training.chainsaw.mixing import ChainsawMixer
 from earscape_training.chainsaw.networks import Architecture
 from earscape_training.corpus import Recording
-from earscape_training.fitting import Batch, recycle
+from earscape_training.fitting import Batch, Recycler
 from earscape_training.sound.devices import Microphones, distort
 from earscape_training.sound.effects import RATE_HZ, gain, normalise, resample
-from earscape_training.teacher import Teacher, lesson_targets
+from earscape_training.targets import Example, batch_of
+from earscape_training.teacher import Teacher
 
 _SAW_SHARE = 0.42
+_USES, _KEPT = 6, 3000
 _MINING_STEPS = 700
 _MINED_RECORDINGS = 1200
-
-
-@dataclass(frozen=True)
-class _Example:
-    spectra: Floats  # mel magnitudes, or finished PCEN frames
-    saw: bool
-    lesson: Floats | None
 
 
 @dataclass(frozen=True)
@@ -40,19 +36,14 @@ class MinedBatches:
 
     def __call__(self, rng: Generator) -> Iterator[Batch]:
         """Yield inputs, targets and weights without end."""
-        size = self.architecture.batch_size
-        for step, examples in enumerate(recycle(rng, lambda: self._example(rng), size, uses=6), 1):
+        mixed = Recycler(self._example, _USES, _KEPT)
+        for step in count(1):
             if step % _MINING_STEPS == 0:
                 self._mine(rng)
-            lessons, taught = lesson_targets([example.lesson for example in examples])
-            saws = np.array([example.saw for example in examples], np.float32)
-            yield (
-                {"frames": np.stack([self._record(rng, example.spectra) for example in examples])},
-                {"logits": saws[:, None, None], "lesson": lessons},
-                {"logits": np.ones((size, 1), np.float32), "lesson": taught},
-            )
+            examples = (mixed(rng) for _ in range(self.architecture.batch_size))
+            yield batch_of([replace(e, frames=self._record(rng, e.frames)) for e in examples])
 
-    def frames(self, samples: Floats) -> Floats:
+    def _frames(self, samples: Floats) -> Floats:
         """Return a recording's frames at a usual level, filled or cut to whole windows."""
         features, size = self.architecture.features, self.architecture.window_frames
         samples = normalise(np.resize(samples, max(len(samples), 4 * RATE_HZ))) * gain(-30)
@@ -64,16 +55,18 @@ class MinedBatches:
         features = self.architecture.features
         return Microphones(features) if isinstance(features, LogMelSettings) else None
 
-    def _example(self, rng: Generator) -> _Example:
+    def _example(self, rng: Generator) -> Example:
+        """Return a whole mixture, as mel magnitudes or as finished PCEN frames."""
         saw = rng.random() < _SAW_SHARE
-        excerpt = self.mixer.make(rng, saw=saw)
+        mixture = self.mixer.make(rng, saw=saw)
         features = self.architecture.features
-        samples = resample(distort(rng, excerpt.samples), features.sample_rate_hz)
+        samples = resample(distort(rng, mixture.samples), features.sample_rate_hz)
         if isinstance(features, LogMelSettings):
             spectra = mel_magnitudes(samples, features)
         else:
             spectra = features.extractor()(samples * gain(rng.uniform(-60, -10)))
-        return _Example(spectra, saw, self.teacher.lesson(excerpt) if self.teacher else None)
+        lessons = self.teacher.lessons(mixture.subject, 3).mean(0)[None] if self.teacher else None
+        return Example(spectra, int(not saw), lessons)
 
     def _record(self, rng: Generator, spectra: Floats) -> Floats:
         features, size = self.architecture.features, self.architecture.window_frames
@@ -89,7 +82,7 @@ class MinedBatches:
         found: list[tuple[float, Recording, int]] = []
         for index in rng.permutation(len(negatives))[:_MINED_RECORDINGS]:
             recording = negatives[index]
-            scores = self.detect(self.frames(recording.samples[: 30 * RATE_HZ]))
+            scores = self.detect(self._frames(recording.samples[: 30 * RATE_HZ]))
             found.append((float(scores.max()), recording, int(scores.argmax()) * hop))
         found.sort(key=lambda item: -item[0])
         worst = [(recording, start) for _, recording, start in found[: 1 + len(found) // 20]]

@@ -1,4 +1,4 @@
-"""The two detectors. Each gives a logit for every window in a run of frames."""
+"""The two detectors. Each sums up every window in a run of frames."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +8,8 @@ from keras import KerasTensor, layers, ops
 
 from earscape.features.logmel import LogMelSettings
 from earscape.features.pcen import PcenSettings
-from earscape_training.trunk import each_block, embed
+from earscape_training.fitting import Schedule
+from earscape_training.trunk import SixChunks, each_block, embed, unit
 
 
 @dataclass(frozen=True)
@@ -20,51 +21,41 @@ class Architecture:
     hop_frames: int
     context: Callable[[KerasTensor], KerasTensor]
     batch_size: int
-    peak_rate: float
+    schedule: Schedule
 
     def build(self) -> keras.Model:
-        """Return a model from `frames` to `logits` and the `context` that they are read from."""
+        """Return the trunk."""
         frames = keras.Input((None, self.features.width), name="frames")
         context = self.context(frames)  # (batch, windows, values)
-        return keras.Model(
-            {"frames": frames}, {"logits": layers.Dense(1)(context), "context": context}
-        )
+        return keras.Model({"frames": frames}, {"summary": context, "context": context})
 
 
 def _compact(frames: KerasTensor) -> KerasTensor:
-    blocks = each_block(frames, 24, lambda block: embed(block, (2, 2)))
+    blocks = each_block(frames, 24, embed)
     pooled = [layers.AveragePooling1D(3, 1)(blocks), layers.MaxPooling1D(3, 1)(blocks) / 2]
-    return layers.Dense(160, activation="relu")(layers.Dropout(0.15)(ops.concatenate(pooled, -1)))
+    return unit(layers.Dense(256, use_bias=False), ops.concatenate(pooled, -1), dropout=0.1)
 
 
 def _frugal(frames: KerasTensor) -> KerasTensor:
     """Six chunks through an LSTM, which starts from ones in each window to bound its history."""
     chunks = each_block(frames, 10, _frugal_chunk)  # (batch, chunks, 8)
-    return each_block(_Windows()(chunks), 6, _frugal_memory)
+    return each_block(SixChunks()(chunks), 6, _frugal_memory)
 
 
 def _frugal_chunk(chunk: KerasTensor) -> KerasTensor:
-    x = layers.Conv2D(8, (10, 5), (1, 2), activation="relu")(chunk[..., None])  # (1, 255, 8)
+    x = layers.Conv2D(8, (10, 5), (1, 2), activation="relu")(
+        ops.expand_dims(chunk, -1)
+    )  # (1, 255, 8)
     x = layers.MaxPooling1D(2)(x[:, 0])
     x = layers.MaxPooling1D(3)(layers.Conv1D(12, 3, activation="relu")(x))  # (41, 12)
     x = layers.MaxPooling1D(5)(layers.Conv1D(16, 2, activation="relu")(x))  # (8, 16)
     # Leaky, because one dead unit here would be the whole network.
-    return layers.Conv1D(1, 1, activation="leaky_relu")(x)[..., 0]
+    return layers.Conv1D(1, 1, activation="leaky_relu")(x)[:, :, 0]
 
 
 def _frugal_memory(chunks: KerasTensor) -> KerasTensor:
     ones = ops.ones_like(chunks[:, 0])
     return layers.LSTM(8, unroll=True)(chunks, initial_state=[ones, ones])
-
-
-class _Windows(layers.Layer):  # type: ignore[misc]
-    """Lays windows of six chunks, one every two chunks, end to end."""
-
-    def call(self, chunks: KerasTensor) -> KerasTensor:
-        batch = ops.shape(chunks)[0]
-        pairs = ops.reshape(chunks, (batch, -1, 16))
-        windows = ops.concatenate([pairs[:, :-2], pairs[:, 1:-1], pairs[:, 2:]], axis=-1)
-        return ops.reshape(windows, (batch, -1, 8))
 
 
 ARCHITECTURES = {
@@ -83,7 +74,7 @@ ARCHITECTURES = {
         hop_frames=24,
         context=_compact,
         batch_size=64,
-        peak_rate=3e-3,
+        schedule=Schedule(steps=4000, peak_rate=1.2e-2),
     ),
     "frugal": Architecture(
         PcenSettings(sample_rate_hz=4000, frame_samples=1024, hop_samples=200, fft_samples=1024),
@@ -91,6 +82,6 @@ ARCHITECTURES = {
         hop_frames=20,
         context=_frugal,
         batch_size=16,
-        peak_rate=5e-3,
+        schedule=Schedule(steps=12_000, peak_rate=5e-3, orthogonal=False),
     ),
 }

@@ -1,85 +1,65 @@
 """`earscape train chainsaw`: from labelled recordings to a detector in a registry."""
 
-import tempfile
 from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import keras
-import numpy as np
 import tensorflow as tf
-from pydantic import JsonValue
 
+from earscape.arrays import Floats
 from earscape.models.manifest import EventRule, Label
-from earscape_training.chainsaw.assessment import Assessment
+from earscape_training.chainsaw.assessment import SawAssessment
 from earscape_training.chainsaw.batches import MinedBatches
 from earscape_training.chainsaw.mixing import SAW, ChainsawMixer
 from earscape_training.chainsaw.networks import ARCHITECTURES
-from earscape_training.corpus import Recording, fingerprint, split_by_group
-from earscape_training.export import export
-from earscape_training.fitting import console, fit, student
-from earscape_training.publish import provenance, publish
+from earscape_training.corpus import Recording, duration_s, fingerprint
+from earscape_training.fitting import fit
+from earscape_training.folds import cross_validated
+from earscape_training.publish import Trained, draft_manifest, provenance
 from earscape_training.reading import read_corpus
 from earscape_training.run import Run
+from earscape_training.start import Start
 from earscape_training.teacher import Teacher
+
+_LABELS = (SAW, "environment")
 
 
 def train_chainsaw(run: Run, arch: str, threshold: float) -> Path:
     """Cross-validate if asked, train on everything, and return the new model's folder."""
-    recordings = read_corpus(run.data)
+    start = Start.of(run, "chainsaw", ARCHITECTURES[arch].features if arch == "compact" else None)
+    recordings = read_corpus(run)
     ChainsawMixer(recordings)  # it names what is missing, before any time is spent
-    teacher = Teacher(run.teacher, recordings) if run.teacher else None
-
-    def train(run: Run, recordings: Sequence[Recording], metrics: dict[str, JsonValue]) -> Path:
-        folder = run.folder([arch, *fingerprint(recordings)])
-        model, weights = _fit(run, folder, arch, recordings, teacher)
-        architecture = ARCHITECTURES[arch]
-        return publish(
-            run,
-            weights,
-            task="chainsaw",
-            description="Chainsaws in forest recordings.",
-            labels=[Label(name=SAW), Label(name="environment")],
-            features=architecture.features,
-            window_frames=architecture.window_frames,
-            hop_frames=architecture.hop_frames,
-            events=EventRule(threshold=threshold),
-            metrics=metrics,
-            **provenance(run, folder, model.count_params(), recordings, architecture=arch),
-        )
-
-    assessment, folds = Assessment(threshold), run.folds
-    for fold, (kept, held_out) in enumerate(split_by_group(recordings, folds) if folds else (), 1):
-        console.print(f"Fold {fold} of {folds}.")
-        with tempfile.TemporaryDirectory() as registry:
-            assessment.add(train(replace(run, models=Path(registry)), kept, {}), held_out)
-    if folds:
-        console.print_json(data=assessment.report())
-    return train(run, recordings, {"cross_validation": assessment.report()} if folds else {})
+    train = partial(_train, run, start, arch, threshold)
+    return cross_validated(run, recordings, train, SawAssessment(threshold)).publish(run)
 
 
-def _fit(
-    run: Run, folder: Path, arch: str, recordings: Sequence[Recording], teacher: Teacher | None
-) -> tuple[keras.Model, bytes]:
+def _train(
+    run: Run, start: Start, arch: str, threshold: float, recordings: Sequence[Recording]
+) -> Trained:
     architecture = ARCHITECTURES[arch]
-    keras.utils.set_random_seed(run.seed)
-    model = architecture.build()
-    signature = [tf.TensorSpec((None, architecture.features.width), name="frames")]
+    folder = run.folder([arch, start.identity, *fingerprint(recordings)])
+    model = start.network(architecture.build, _LABELS, run.seed, unknown=False)
+    signature = [tf.TensorSpec((None, architecture.features.width))]
+    score = tf.function(lambda x: model({"frames": x[None]})["scores"], input_signature=signature)
 
-    def serve(frames: tf.Tensor) -> dict[str, tf.Tensor]:
-        saw = tf.sigmoid(model({"frames": frames[None]}, training=False)["logits"][0])
-        return {"scores": tf.concat([saw, 1 - saw], axis=1)}
+    def detect(frames: Floats) -> Floats:
+        saw: Floats = score(frames).numpy()[0, :, 0]
+        return saw
 
-    traced = tf.function(serve, input_signature=signature)
-    mixer = ChainsawMixer(recordings)
-    batches = MinedBatches(
-        architecture, mixer, teacher, lambda x: traced(x)["scores"].numpy()[:, 0]
+    teacher = Teacher(run.teacher, recordings) if run.teacher else None
+    batches = MinedBatches(architecture, ChainsawMixer(recordings), teacher, detect)
+    plan = start.schedule(run, architecture.schedule, duration_s(recordings))
+    fit(model, keras.losses.SparseCategoricalCrossentropy(True), batches, plan, run.seed, folder)
+    facts = {"steps": plan.steps, "parameters": model.count_params()}
+    manifest = draft_manifest(
+        task="chainsaw",
+        description="Chainsaws in forest recordings.",
+        labels=[Label(name=name) for name in _LABELS],
+        features=architecture.features,
+        window_frames=architecture.window_frames,
+        hop_frames=architecture.hop_frames,
+        events=EventRule(threshold=threshold),
+        **provenance(run, folder, recordings, start.parent, architecture=arch, **facts),
     )
-    loss = keras.losses.BinaryCrossentropy(from_logits=True)
-    learner = student(model, loss, run.steps, architecture.peak_rate, lesson_weight=1.5)
-    fit(learner, batches, run.steps, run.seed, folder)
-
-    rng = np.random.default_rng(0)
-    sounds = (np.tile(mixer.make(rng, saw=n % 2 == 0).samples, 1 + n % 3) for n in range(8))
-    examples = ({"frames": batches.frames(sound)} for sound in sounds)
-    return model, export(model, serve, signature, examples, folder)
+    return Trained(model, manifest, folder)

@@ -1,32 +1,31 @@
-"""Fitting and exporting a network that scores segments, wherever they came from."""
+"""Fitting a network that scores segments, wherever they came from."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
+from typing import Any
 
 import keras
 import numpy as np
-import tensorflow as tf
 
-from earscape.arrays import Floats
+from earscape.features.descriptors import DescriptorSettings
 from earscape.features.kinds import NamedFeatures
+from earscape.models.manifest import Label, Steadiness
+from earscape_training.corpus import Recording
 from earscape_training.egocentric.networks import SEGMENT_FRAMES, build
-from earscape_training.export import export
-from earscape_training.fitting import Batch, Batches, fit, student
+from earscape_training.fitting import Batches, Schedule, fit
+from earscape_training.publish import Trained, draft_manifest, provenance
 from earscape_training.run import Run
-from earscape_training.teacher import lesson_targets
+from earscape_training.start import Start
 
-BATCH_SIZE = 64
+BATCH_SIZE = 48
 
-
-@dataclass(frozen=True)
-class Example:
-    """One segment, with what there is to learn from it."""
-
-    frames: Floats
-    label: int | None
-    lesson: Floats | None = None
+_PAPER_SCHEDULE = Schedule(steps=3000, peak_rate=1e-3, orthogonal=False)
+_SCHEDULES = {
+    # The temperature is the best on validation groups: a few recordings a place make it too sure.
+    "compact": Schedule(steps=4500, peak_rate=1.2e-2, temperature=1.7),
+    "compact-narrow": Schedule(steps=1500, peak_rate=1.5e-2),
+}
 
 
 @dataclass(frozen=True)
@@ -37,47 +36,44 @@ class Problem:
     features: NamedFeatures
     labels: Sequence[str]
     batches: Batches
+    identity: Sequence[object]  # of the data and the recipe
+    audio_s: float
+    knows_unknown: bool = False
+    subtracts_participant_mean: bool = False
 
-    def typical(self, batches: int) -> Floats:
-        """Return some training segments, always the same ones."""
-        some = islice(self.batches(np.random.default_rng(0)), batches)
-        return np.concatenate([inputs["frames"] for inputs, _, _ in some])
 
-
-def batch_of(examples: Sequence[Example]) -> Batch:
-    """Return inputs, targets and weights."""
-    labels = np.array([[example.label or 0] for example in examples], np.float32)
-    labelled = np.array([[example.label is not None] for example in examples], np.float32)
-    lessons, taught = lesson_targets([example.lesson for example in examples])
-    return (
-        {"frames": np.stack([example.frames for example in examples])},
-        {"logits": labels, "lesson": lessons},
-        {"logits": labelled, "lesson": taught},
+def learn(
+    problem: Problem, run: Run, task: str, recordings: Sequence[Recording] = (), **fields: Any
+) -> Trained:
+    """Return the trained network, with these fields in its manifest."""
+    is_like_bundled = (task, problem.arch, problem.features) == (
+        "egocentric", "compact", DescriptorSettings(),
+    ) and not problem.subtracts_participant_mean  # fmt: skip
+    start = Start.of(run, task, problem.features if is_like_bundled else None)
+    folder = run.folder([problem.arch, start.identity, *problem.identity])
+    some = islice(problem.batches(np.random.default_rng(0)), 4)
+    typical = np.concatenate([inputs["frames"] for inputs, _, _ in some])
+    model = start.network(
+        lambda: build(problem.arch, problem.features, typical),
+        problem.labels,
+        run.seed,
+        unknown=problem.knows_unknown,
     )
-
-
-def learn(problem: Problem, run: Run, folder: Path) -> keras.Model:
-    """Return the trained network."""
-    keras.utils.set_random_seed(run.seed)
-    model = build(problem.arch, problem.features, len(problem.labels), problem.typical(4))
+    plan = start.schedule(run, _SCHEDULES.get(problem.arch, _PAPER_SCHEDULE), problem.audio_s)
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-    peak_rate = 4e-3 if problem.arch.startswith("compact") else 1e-3  # the latter is the paper's
-    learner = student(model, loss, run.steps, peak_rate, lesson_weight=2.5)
-    fit(learner, problem.batches, run.steps, run.seed, folder)
-    return model
-
-
-def to_onnx(model: keras.Model, problem: Problem, folder: Path) -> bytes:
-    """Export the network for a run of whole segments."""
-    width = problem.features.width
-
-    def serve(frames: tf.Tensor) -> dict[str, tf.Tensor]:
-        segments = tf.reshape(frames, (-1, SEGMENT_FRAMES, width))
-        return {
-            "scores": tf.nn.softmax(model({"frames": segments}, training=False)["logits"][:, 0])
-        }
-
-    examples = (
-        {"frames": np.concatenate(part)} for part in np.split(problem.typical(1)[:8], [1, 3])
+    fit(model, loss, problem.batches, plan, run.seed, folder)
+    facts = {"architecture": problem.arch, "steps": plan.steps, "parameters": model.count_params()}
+    manifest = draft_manifest(
+        task=task,
+        labels=[Label(name=name) for name in problem.labels],
+        features=problem.features,
+        window_frames=SEGMENT_FRAMES,
+        hop_frames=SEGMENT_FRAMES,
+        # Two clear segments of 5 s change a live stream's place; one odd segment does not.
+        steadiness=Steadiness(margin=0.3, evidence=4),
+        subtracts_participant_mean=problem.subtracts_participant_mean,
+        **provenance(run, folder, recordings, start.parent, **facts, **fields.pop("facts", {})),
+        **fields,
     )
-    return export(model, serve, [tf.TensorSpec((None, width), name="frames")], examples, folder)
+    trials = [np.concatenate(part) for part in np.split(typical[:8], [1, 3])]
+    return Trained(model, manifest, folder, trials)

@@ -1,32 +1,36 @@
 """What a badge would hear: a place, with or without its wearer's voice."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
 from earscape.arrays import Floats
-from earscape.errors import InvalidTableError
+from earscape.datasets.clip import ROOM_RESPONSE, SPEECH
+from earscape.errors import InvalidOptionError, InvalidTableError
 from earscape.features.descriptors import DescriptorSettings, describe
 from earscape.features.logmel import mel_magnitudes
-from earscape_training.corpus import Excerpt, Pool, Recording
-from earscape_training.egocentric.learning import BATCH_SIZE, Example, batch_of
-from earscape_training.egocentric.networks import SEGMENT_FRAMES
-from earscape_training.fitting import Batch, Batches, recycle
+from earscape_training.corpus import Pool, Recording
+from earscape_training.egocentric.learning import BATCH_SIZE
+from earscape_training.egocentric.networks import LESSONS, SEGMENT_FRAMES
+from earscape_training.fitting import Batch, Batches, Recycler
 from earscape_training.sound import synthesis
-from earscape_training.sound.ambience import QUIET_NOTES, Ambience
+from earscape_training.sound.ambience import FOREIGN_NOTES, QUIET_NOTES, Ambience
 from earscape_training.sound.devices import Microphones, any_level_dbfs, distort
-from earscape_training.sound.effects import choose, coloured, mix, normalise, reverberate
+from earscape_training.sound.effects import choose, coloured, gain, mix, normalise, reverberate
+from earscape_training.targets import Example, batch_of
 from earscape_training.teacher import Teacher
 
 FEATURES = DescriptorSettings()
 PLACES = ("cafeteria", "kitchen", "quiet_room", "street", "transit")
 VOICES = ("wearer_speaking", "wearer_silent")
 
-_LENGTH = 90_000  # a little more than a segment, and a quick length for the FFT
+_LENGTH = 82_944  # a little more than a segment, and a quick length for the FFT
+_USES, _KEPT = 6, 8000
 _DESK_NOTES = QUIET_NOTES | {"coughing", "door_wood_creaks", "door_wood_knock", "snoring"}
+_ELSEWHERE = {"chainsaw", "forest", "music", "wind_turbulence"}
 _SIMULATED_AS = {
     "cafeteria": "cocktail_party",
     "quiet_room": "quiet_indoors",
@@ -34,98 +38,125 @@ _SIMULATED_AS = {
 }
 
 
-@dataclass(frozen=True)
-class BadgeSound:
-    """Samples at unit RMS, their label if they have one, and the place under the voice."""
-
-    samples: Floats
-    label: int | None
-    background: Excerpt | None = None
+def with_places(recordings: Sequence[Recording]) -> list[Recording]:
+    """Take each recording's label for its place, unless a place column has all five `PLACES`."""
+    if set(PLACES) <= {r.place for r in recordings}:
+        return list(recordings)
+    return [
+        r if r.label in {SPEECH, ROOM_RESPONSE} else replace(r, place=r.label) for r in recordings
+    ]
 
 
 class BadgeMixer:
     """Mixes examples of places, and of the wearer's voice against everything else."""
 
     def __init__(self, recordings: Sequence[Recording]) -> None:
-        self._places = {place: Pool(r for r in recordings if r.place == place) for place in PLACES}
+        sounds = [r for r in recordings if r.label not in {SPEECH, ROOM_RESPONSE}]
+        places = {r.place for r in sounds}
+        self.labels = PLACES if set(PLACES) <= places else tuple(sorted(places - {""}))
+        if len(self.labels) < 2:
+            raise InvalidTableError(f"Training needs two places or more, and found {self.labels}.")
+        self._places = {name: Pool(r for r in sounds if r.place == name) for name in self.labels}
         self._ambience = Ambience(recordings, _LENGTH)
         self._talkers = self._ambience.talkers
-        if not (self._talkers.pool and all(self._places.values())):
-            raise InvalidTableError(
-                "The table needs the columns participant, file, start, end and label; or rows "
-                f"labelled speech, and a place column with each of {', '.join(PLACES)}."
-            )
-        self._desk_sounds = Pool(r for r in recordings if r.note in _DESK_NOTES)
-        self._anything = Pool(r for r in recordings if r.label not in {"speech", "rir"})
+        self._simulates = self.labels == PLACES and bool(self._talkers.pool)
+        self._desk_sounds = Pool(r for r in sounds if r.note in _DESK_NOTES)
+        self._anything = Pool(sounds)
+        self._foreign = Pool(
+            r
+            for r in sounds
+            if r.place not in self.labels and (r.label in _ELSEWHERE or r.note in FOREIGN_NOTES)
+        )
+        self.knows_unknown = bool(self._foreign)
 
     def places(self, subset: str, teacher: Teacher | None) -> Batches:
-        """Return batches of `PLACES`. In the `foreground` subset the wearer always speaks."""
-        make = partial(
-            self._place,
-            speaking_share=1 if subset == "foreground" else 0.55,
-            unlabelled_share=0.25 if teacher else 0,
+        """Return batches of `labels`. In the `foreground` subset the wearer always speaks."""
+        if subset == "foreground":
+            self._need_talkers()
+        share = 1 if subset == "foreground" else 0.5 * bool(self._talkers.pool)
+        return partial(
+            self._batches, make=partial(self._place, teacher=teacher), speaking_share=share
         )
-        return partial(_batches, make=make, teacher=teacher)
 
     def voices(self) -> Batches:
         """Return batches of `VOICES`."""
-        return partial(_batches, make=self._voice, teacher=None)
+        self._need_talkers()
+        return partial(self._batches, make=self._voice, speaking_share=0)
 
-    def _place(self, rng: Generator, speaking_share: float, unlabelled_share: float) -> BadgeSound:
-        """Return one of `PLACES`, or now and then any sound, for a teacher's lesson alone."""
-        label = None if rng.random() < unlabelled_share else int(rng.integers(len(PLACES)))
-        if label is None:
-            background = self._anything.excerpt(rng, _LENGTH, 1.1)
+    def _need_talkers(self) -> None:
+        if not self._talkers.pool:
+            raise InvalidOptionError(f"The wearer's voice needs recordings labelled {SPEECH}.")
+
+    def _batches(
+        self, rng: Generator, make: Callable[[Generator], Example], speaking_share: float
+    ) -> Iterator[Batch]:
+        """Yield sounds as random badges would describe them, without end."""
+        microphones, sounds = Microphones(FEATURES), Recycler(make, _USES, _KEPT)
+        wearers = Recycler(lambda rng: mel_magnitudes(self._wearer(rng), FEATURES), 24, _KEPT // 4)
+
+        def recorded(example: Example) -> Example:
+            heard = example.frames
+            if rng.random() < speaking_share:  # powers add, which spares a transform at each use
+                voice = np.roll(wearers(rng), rng.integers(len(heard)), axis=0)
+                heard = np.sqrt(heard**2 + (voice * np.float32(gain(rng.uniform(0, 16)))) ** 2)
+            crop = heard[rng.integers(len(heard) - SEGMENT_FRAMES) :][:SEGMENT_FRAMES]
+            heard = microphones.record(rng, crop, any_level_dbfs(rng))
+            return replace(example, frames=describe(heard, FEATURES))
+
+        while True:
+            yield batch_of([recorded(sounds(rng)) for _ in range(BATCH_SIZE)], parts=LESSONS)
+
+    def _place(self, rng: Generator, teacher: Teacher | None) -> Example:
+        """Return a place, somewhere else, or any sound for a teacher's lesson alone."""
+        roll, label = rng.random(), None
+        if unknown := self.knows_unknown and roll < 0.1:
+            samples = self._ambience.assorted(rng, self._foreign)
+        elif teacher and roll < 0.5:
+            samples = self._ambience.assorted(rng, self._anything)
         else:
-            background = self._surroundings(rng, PLACES[label])
-        samples = background.samples
-        if rng.random() < speaking_share:
-            samples = mix(self._wearer(rng), samples, rng.uniform(0, 18))
-        return BadgeSound(samples, label, background)
+            label = int(rng.integers(len(self.labels)))
+            samples = self._surroundings(rng, self.labels[label])
+        lessons = teacher.lessons(samples, LESSONS) if teacher else None
+        return Example(mel_magnitudes(distort(rng, samples), FEATURES), label, lessons, unknown)
 
-    def _voice(self, rng: Generator) -> BadgeSound:
+    def _voice(self, rng: Generator) -> Example:
         """Return one of `VOICES`. Other people talk too, but further off."""
         if rng.random() < 0.5:
-            samples = self._surroundings(rng, choose(rng, PLACES)).samples
+            samples = self._surroundings(rng, choose(rng, self.labels))
         else:
-            samples = self._anything.excerpt(rng, _LENGTH, 1.2).samples
+            samples = self._anything.excerpt(rng, _LENGTH, 1.2)
         if rng.random() < 0.3:
             across = synthesis.room_response(rng, rng.uniform(0.35, 1.5), rng.uniform(-14, -2))
             other = reverberate(self._talkers.one(rng, _LENGTH), across)
             samples = mix(other, samples, rng.uniform(-10, 18))
-        if rng.random() < 0.5:
-            return BadgeSound(samples, VOICES.index("wearer_silent"))
-        ratio_db = rng.uniform(0, 20) if rng.random() < 0.8 else rng.uniform(20, 70)
-        return BadgeSound(
-            mix(self._wearer(rng), samples, ratio_db), VOICES.index("wearer_speaking")
-        )
+        if speaking := rng.random() < 0.5:
+            ratio_db = rng.uniform(0, 20) if rng.random() < 0.8 else rng.uniform(20, 70)
+            samples = mix(self._wearer(rng), samples, ratio_db)
+        return Example(mel_magnitudes(distort(rng, samples), FEATURES), int(not speaking))
 
-    def _surroundings(self, rng: Generator, place: str) -> Excerpt:
-        if place == "quiet_room" and self._desk_sounds and rng.random() < 0.35:
-            return Excerpt(self._office(rng))
-        if (simulated := self._ambience.sometimes(rng, _SIMULATED_AS.get(place, ""))) is not None:
-            return Excerpt(simulated)
-        excerpt = self._places[place].excerpt(rng, _LENGTH, 1.15 if place == "cafeteria" else 1.3)
-        samples = excerpt.samples
+    def _surroundings(self, rng: Generator, place: str) -> Floats:
+        if self._simulates:
+            if place == "quiet_room" and self._desk_sounds and rng.random() < 0.35:
+                return self._office(rng)
+            if (made := self._ambience.sometimes(rng, _SIMULATED_AS.get(place, ""))) is not None:
+                return made
+        pool = self._places[place]
+        samples = pool.excerpt(rng, _LENGTH, 1.15 if place == "cafeteria" else 1.3)
         if rng.random() < 0.35:
-            samples = mix(
-                samples, self._places[place].excerpt(rng, _LENGTH).samples, rng.uniform(0, 12)
-            )
+            samples = mix(samples, pool.excerpt(rng, _LENGTH), rng.uniform(0, 12))
         if place == "kitchen" and rng.random() < 0.15:  # its recordings are mostly close-up events
             room = synthesis.room_tone(rng, _LENGTH)
             samples = mix(self._ambience.rooms.small(rng, samples), room, rng.uniform(8, 35))
-        return replace(excerpt, samples=samples)
+        return samples
 
     def _office(self, rng: Generator) -> Floats:
         """Return a quiet room with people at work in it, which is easily taken for a kitchen."""
         if rng.random() < 0.6:
             room = synthesis.room_tone(rng, _LENGTH)
         else:
-            room = self._places["quiet_room"].excerpt(rng, _LENGTH, 1.3).samples
+            room = self._places["quiet_room"].excerpt(rng, _LENGTH, 1.3)
         count = rng.integers(1, 3)
-        work = normalise(
-            sum(self._desk_sounds.excerpt(rng, _LENGTH, 1.2).samples for _ in range(count))
-        )
+        work = normalise(sum(self._desk_sounds.excerpt(rng, _LENGTH, 1.2) for _ in range(count)))
         if rng.random() < 0.4:
             murmur = self._talkers.several(rng, _LENGTH, int(rng.integers(1, 3)), 6)
             work = mix(murmur, work, rng.uniform(-12, 3))
@@ -141,24 +172,3 @@ class BadgeMixer:
             near = synthesis.room_response(rng, rng.uniform(0.2, 0.9), rng.uniform(8, 22))
             voice = reverberate(voice, near)
         return coloured(rng, voice, 3) if rng.random() < 0.3 else voice
-
-
-def _batches(
-    rng: Generator, make: Callable[[Generator], BadgeSound], teacher: Teacher | None
-) -> Iterator[Batch]:
-    """Yield mixed sounds as random badges would describe them, without end."""
-    microphones = Microphones(FEATURES)
-
-    def mixed() -> Example:
-        sound = make(rng)
-        lesson = teacher.lesson(sound.background) if teacher and sound.background else None
-        return Example(mel_magnitudes(distort(rng, sound.samples), FEATURES), sound.label, lesson)
-
-    def recorded(example: Example) -> Example:
-        start = rng.integers(len(example.frames) - SEGMENT_FRAMES)
-        crop = example.frames[start : start + SEGMENT_FRAMES]
-        heard = microphones.record(rng, crop, any_level_dbfs(rng))
-        return replace(example, frames=describe(heard, FEATURES))
-
-    for examples in recycle(rng, mixed, BATCH_SIZE, uses=6):
-        yield batch_of([recorded(example) for example in examples])

@@ -1,9 +1,8 @@
 """A study's labelled segments, from a table of `participant,file,start,end,label`."""
 
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +10,15 @@ import numpy as np
 from earscape import EgocentricOptions, Engine
 from earscape.arrays import Floats
 from earscape.audio.limits import Limits
+from earscape.datasets.clip import read_each
+from earscape.datasets.spool import Spool, Spooled
 from earscape.errors import InvalidTableError, naming
 from earscape.features.descriptors import DescriptorSettings
 from earscape.features.files import MASK_COLUMN, TIME_COLUMN, holds_features, is_npy, npy_header
 from earscape.features.frames import TimedFrames, mirrored
 from earscape.features.kinds import ExternalFeatures, NamedFeatures
 from earscape.features.segments import Segmenter
+from earscape.progress import tracked
 from earscape.tables import MissingColumnsError, read_table
 from earscape.tasks.egocentric import wearer_speaks
 from earscape.wearable import WearableReader, mean_frame
@@ -39,9 +41,9 @@ class Stay:
 
 @dataclass
 class Segment:
-    """A labelled segment. Its frames are at `index` in the study's array."""
+    """A labelled segment."""
 
-    index: int
+    values: Spooled = field(repr=False)
     stay: Stay
     start_s: float
     end_s: float
@@ -55,9 +57,12 @@ class Study:
     """Every labelled segment. The frames are on disk, since a study's can outgrow memory."""
 
     features: NamedFeatures
-    frames: Floats  # (segments, SEGMENT_FRAMES, width)
     segments: list[Segment]
     means: dict[str, Floats]  # by participant, over all of their files
+
+    def frames(self, segment: Segment) -> Floats:
+        """Return (SEGMENT_FRAMES, width)."""
+        return segment.values[:].reshape(SEGMENT_FRAMES, -1)
 
 
 def read_stays(path: Path) -> list[Stay] | None:
@@ -90,48 +95,44 @@ def read_study(stays: Sequence[Stay], scratch: Path) -> Study:
     with naming(stays[0].file):
         features = _features_of(stays[0].file)
     detector = Engine().registry.foreground_detector(features, SEGMENT_FRAMES)
-    files: dict[str, dict[Path, list[Stay]]] = defaultdict(lambda: defaultdict(list))
+    files: dict[tuple[str, Path], list[Stay]] = defaultdict(list)
     for stay in stays:
-        files[stay.participant][stay.file].append(stay)
-    segments: list[Segment] = []
+        files[stay.participant, stay.file].append(stay)
+    study, spool, options = Study(features, [], {}), Spool(scratch), EgocentricOptions()
+    means: dict[str, list[tuple[Floats, int]]] = defaultdict(list)  # of each block, and its frames
 
-    with tempfile.TemporaryFile(dir=scratch) as store:
+    def keep(stay: Stay, cut: Iterator[TimedFrames]) -> None:
+        for part in cut:
+            values = spool.add([mirrored(part.values, SEGMENT_FRAMES)])
+            times_s = (float(part.times_s[0]), float(part.times_s[-1]) + features.frame_s)
+            speaking = wearer_speaks(part, detector)
+            study.segments.append(Segment(values, stay, *times_s, stay.label, speaking))
 
-        def keep(stay: Stay, cut: Iterator[TimedFrames]) -> None:
-            for part in cut:
-                values = mirrored(part.values, SEGMENT_FRAMES)
-                store.write(values.tobytes())
-                times_s = (float(part.times_s[0]), float(part.times_s[-1]) + features.frame_s)
-                speaking = wearer_speaks(part, detector)
-                segments.append(Segment(len(segments), stay, *times_s, stay.label, speaking))
+    def read(item: tuple[str, Path]) -> None:
+        (participant, path), its_stays = item, files[item]
+        cutters = [
+            Segmenter(SEGMENT_FRAMES, features.frame_s, options.max_gap_s) for _ in its_stays
+        ]
+        bounds_s = np.array([(stay.start_s, stay.end_s) for stay in its_stays])
+        for frames in WearableReader(features, options, Limits()).read(path):
+            first, last = np.searchsorted(frames.times_s, bounds_s).T
+            for row in np.flatnonzero(first < last):
+                keep(its_stays[row], cutters[row].push(frames[first[row] : last[row]]))
+            if len(frames):
+                means[participant].append((mean_frame([frames]), len(frames)))
+        for stay, cutter in zip(its_stays, cutters, strict=True):
+            keep(stay, cutter.finish())
 
-        def read(path: Path, its_stays: list[Stay]) -> Iterator[TimedFrames]:
-            options = EgocentricOptions()
-            cutters = [
-                Segmenter(SEGMENT_FRAMES, features.frame_s, options.max_gap_s) for _ in its_stays
-            ]
-            bounds_s = np.array([(stay.start_s, stay.end_s) for stay in its_stays])
-            with naming(path):
-                for frames in WearableReader(features, options, Limits()).read(path):
-                    first, last = np.searchsorted(frames.times_s, bounds_s).T
-                    for row in np.flatnonzero(first < last):
-                        keep(its_stays[row], cutters[row].push(frames[first[row] : last[row]]))
-                    yield frames
-            for stay, cutter in zip(its_stays, cutters, strict=True):
-                keep(stay, cutter.finish())
-
-        means = {
-            participant: mean_frame(part for item in theirs.items() for part in read(*item))
-            for participant, theirs in files.items()
-        }
-        if absent := {stay.label for stay in stays} - {segment.label for segment in segments}:
-            raise InvalidTableError(
-                f"No frames lie between the start and end of any row labelled {min(absent)}; "
-                f"give them in seconds, as {TIME_COLUMN} counts them."
-            )
-        store.flush()
-        shape = (len(segments), SEGMENT_FRAMES, features.width)
-        return Study(features, np.memmap(store, np.float32, "r", shape=shape), segments, means)
+    read_each(tracked("Reading", list(files)), read, lambda item: str(item[1]))
+    if absent := {stay.label for stay in stays} - {segment.label for segment in study.segments}:
+        raise InvalidTableError(
+            f"No frames lie between the start and end of any row labelled {min(absent)}; "
+            f"give them in seconds, as {TIME_COLUMN} counts them."
+        )
+    for participant, parts in means.items():
+        values, counts = zip(*parts, strict=True)
+        study.means[participant] = np.average(values, 0, counts).astype(np.float32)
+    return study
 
 
 def _features_of(path: Path) -> NamedFeatures:

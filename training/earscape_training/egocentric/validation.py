@@ -10,9 +10,9 @@ from sklearn.model_selection import GroupKFold
 
 from earscape import EgocentricOptions
 from earscape.errors import InvalidOptionError
+from earscape.progress import say
 from earscape.tasks.groups import Shift, compare_groups
 from earscape_training.egocentric.study import Segment
-from earscape_training.fitting import console
 
 Predict = Callable[[Sequence[Segment], Sequence[Segment]], list[str]]
 """Trains on the first segments, and returns a label for each of the second."""
@@ -31,7 +31,7 @@ def cross_validate(
     for fold, (kept, held_out) in enumerate(
         GroupKFold(folds).split(segments, groups=participants), 1
     ):
-        console.print(f"Fold {fold} of {folds}.")
+        say(f"Fold {fold} of {folds}.")
         unheard = [segments[i] for i in held_out]
         pairs = list(zip(unheard, predict([segments[i] for i in kept], unheard), strict=True))
         accuracies.append(fmean(segment.label == label for segment, label in pairs))

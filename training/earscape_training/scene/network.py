@@ -8,10 +8,11 @@ import keras
 from keras import KerasTensor, layers, ops
 
 from earscape.features.logmel import LogMelSettings
-from earscape_training.trunk import WIDTH, each_block, embed
+from earscape_training.trunk import WIDTH, each_block, embed, unit
 
-FEATURES = LogMelSettings()
-BLOCK_FRAMES = 48
+# Every other frame of YAMNet's log-mel: half the cost, and one front end can serve both.
+FEATURES = LogMelSettings(hop_samples=320)
+BLOCK_FRAMES = 24
 WINDOW_BLOCKS = 2
 HISTORY_BLOCKS = 6
 CONTEXT_BLOCKS = HISTORY_BLOCKS + WINDOW_BLOCKS
@@ -21,34 +22,34 @@ _COARSE_BANDS = 16
 HISTORY_SHAPE = (HISTORY_BLOCKS, WIDTH + _COARSE_BANDS + 1)
 
 
-def build(classes: int) -> keras.Model:
-    """Return a model from `frames` and `history` to `logits`, `next_history` and `context`."""
+def build() -> keras.Model:
+    """Return the trunk."""
     frames = keras.Input((None, FEATURES.bands), name="frames")
     history = keras.Input(HISTORY_SHAPE, name="history")
     known = ops.concatenate([history, each_block(frames, BLOCK_FRAMES, _describe)], axis=1)
-    context = _context(known)  # (batch, windows, features)
-    hidden = layers.Dense(192, activation="relu")(layers.Dropout(0.15)(context))
+    context = unit(layers.Dense(256, use_bias=False), _gather(known))  # (batch, windows, values)
+    context = unit(layers.Dense(256, use_bias=False), context)
     return keras.Model(
         {"frames": frames, "history": history},
         {
-            "logits": layers.Dense(classes)(hidden),
+            "summary": layers.Dropout(0.15)(context),
+            "context": context[:, ::WINDOW_BLOCKS],  # the windows that do not overlap
             # The newest block is left out: the next run of frames starts with it.
             "next_history": known[:, -HISTORY_BLOCKS - 1 : -1],
-            "context": context,
         },
     )
 
 
 def _describe(block: KerasTensor) -> KerasTensor:
     coarse = ops.mean(layers.Reshape((_COARSE_BANDS, -1))(ops.mean(block, axis=1)), axis=-1)
-    return ops.concatenate([embed(block, (3, 2)), coarse, ops.ones_like(coarse[:, :1])], axis=-1)
+    return ops.concatenate([embed(block), coarse, ops.ones_like(coarse[:, :1])], axis=-1)
 
 
-def _context(known: KerasTensor) -> KerasTensor:
+def _gather(known: KerasTensor) -> KerasTensor:
     """Summarise, for each window, the blocks that it may look at."""
     pool = layers.AveragePooling1D(CONTEXT_BLOCKS, 1)
-    embedding, spectrum = known[..., :WIDTH], known[..., WIDTH:-1]
-    filled = pool(known[..., -1:])
+    embedding, spectrum = known[:, :, :WIDTH], known[:, :, WIDTH:-1]
+    filled = pool(known[:, :, -1:])
     mean_spectrum = pool(spectrum) / filled
     variance = pool(spectrum * spectrum) / filled - mean_spectrum * mean_spectrum
     return ops.concatenate(

@@ -12,6 +12,11 @@ from earscape_training.sound.sources import Rooms, Talkers
 
 # Small sounds that leave a room quiet, as ESC-50 names them in the table's `note` column.
 QUIET_NOTES = {"clock_tick", "keyboard_typing", "mouse_click", "breathing", "footsteps"}
+# And sounds that, in the foreground, are no scene and no place.
+FOREIGN_NOTES = {
+    "cat", "church_bells", "clock_alarm", "cow", "crackling_fire", "crying_baby", "dog",
+    "fireworks", "hen", "pig", "rooster", "sheep", "siren", "toilet_flush",
+}  # fmt: skip
 
 
 class Ambience:
@@ -23,6 +28,17 @@ class Ambience:
         others = [r for r in recordings if r.label == "other"]
         self._clatter = Pool(r for r in others if r.place == "kitchen")
         self._small_sounds = Pool(r for r in others if r.note in QUIET_NOTES)
+
+    def assorted(self, rng: Generator, pool: Pool) -> Floats:
+        """Return any sound or two, anywhere: a teacher has something to say about them all."""
+        samples = pool.excerpt(rng, self._length, 1.35)
+        if rng.random() < 0.45:
+            samples = mix(samples, pool.excerpt(rng, self._length), rng.uniform(-3, 12))
+        if rng.random() < 0.3:
+            samples = self.rooms.any(rng, samples)
+        if rng.random() < 0.3:
+            samples = mix(samples, synthesis.room_tone(rng, self._length), rng.uniform(-8, 25))
+        return samples
 
     def sometimes(self, rng: Generator, environment: str) -> Floats | None:
         """Now and then, return a simulated scene: the more often, the scarcer its recordings."""
@@ -50,10 +66,10 @@ class Ambience:
     def _add(self, rng: Generator, samples: Floats, pool: Pool, ratio_db: float) -> Floats:
         if not pool or rng.random() < 0.5:
             return samples
-        event = self.rooms.small(rng, pool.excerpt(rng, self._length, 1.2).samples)
+        event = self.rooms.small(rng, pool.excerpt(rng, self._length, 1.2))
         return mix(event, samples, ratio_db)
 
     def in_any_room(self, rng: Generator, samples: Floats) -> Floats:
         """Play a sound in a small or large room that has its own faint noise."""
-        room = self.rooms.small if rng.random() < 0.65 else self.rooms.large
-        return mix(room(rng, samples), synthesis.room_tone(rng, self._length), rng.uniform(15, 60))
+        tone = synthesis.room_tone(rng, self._length)
+        return mix(self.rooms.any(rng, samples), tone, rng.uniform(15, 60))

@@ -10,8 +10,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from earscape.arrays import Floats
-
-RATE_HZ = 16000
+from earscape.datasets.clip import RATE_HZ as RATE_HZ  # noqa: PLC0414 (every sound here has it)
 
 _T = TypeVar("_T")
 

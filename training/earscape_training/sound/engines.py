@@ -45,12 +45,19 @@ def _throttle(rng: Generator, length: int) -> tuple[Floats, Floats]:
     return speed_hz, uniform_filter1d(load, 1200, mode="nearest")
 
 
-def insect(rng: Generator, length: int) -> Floats:
-    """Return a mosquito, fly or bee, whose loudness swings as it passes the microphone."""
-    mosquito = rng.random() < 0.7
-    wing_hz = rng.uniform(330, 800) if mosquito else rng.uniform(150, 300)
+def mosquito(rng: Generator, length: int) -> Floats:
+    """Return a whine well above any saw's."""
+    return _insect(rng, length, rng.uniform(330, 800), rng.uniform(0.6, 2))
+
+
+def bee(rng: Generator, length: int) -> Floats:
+    """Return a bee or fly: at a saw's pitch, but smooth, and never under load."""
+    return _insect(rng, length, rng.uniform(140, 300), rng.uniform(1.1, 2.2))
+
+
+def _insect(rng: Generator, length: int, wing_hz: float, slope: float) -> Floats:
+    """Return wingbeats whose loudness swings as they pass the microphone."""
     pitch_hz = wing_hz * np.exp(rng.uniform(0.01, 0.07) * wander(rng, length, rng.uniform(1, 8)))
-    slope = rng.uniform(0.6, 2) if mosquito else rng.uniform(1.3, 2.2)
     nearness = np.exp(rng.uniform(0.2, 0.9) * wander(rng, length, rng.uniform(0.7, 4)))
     return np.asarray(_buzz(rng, pitch_hz, slope, roughness=0.03) * nearness, np.float32)
 

@@ -40,6 +40,10 @@ class Rooms:
         response = synthesis.room_response(rng, rng.uniform(1.1, 4), rng.uniform(-12, 3))
         return reverberate(samples, response)
 
+    def any(self, rng: Generator, samples: Floats) -> Floats:
+        """Play a sound in a room of either size."""
+        return (self.small if rng.random() < 0.65 else self.large)(rng, samples)
+
     @staticmethod
     def _measured(rng: Generator, pool: Pool) -> Floats:
         return change_speed(pool.pick(rng).samples[: 3 * RATE_HZ], log_uniform(rng, 0.85, 1.18))
@@ -53,7 +57,7 @@ class Talkers:
 
     def one(self, rng: Generator, length: int) -> Floats:
         """Return one talker, sometimes with a longer pause than read speech has."""
-        samples = self.pool.excerpt(rng, length, 1.15).samples
+        samples = self.pool.excerpt(rng, length, 1.15)
         if rng.random() < 0.12:
             start = int(rng.integers(length))
             samples[start : start + int(rng.uniform(0.1, 0.4) * length)] *= 0.003
@@ -62,5 +66,5 @@ class Talkers:
     def several(self, rng: Generator, length: int, count: int, spread_db: float) -> Floats:
         """Return `count` people talking at once."""
         speed = 1.15 if count < 4 else 1  # resampling a whole crowd costs more than it teaches
-        voices = (self.pool.excerpt(rng, length, speed).samples for _ in range(count))
+        voices = (self.pool.excerpt(rng, length, speed) for _ in range(count))
         return normalise(sum(v * np.float32(gain(rng.uniform(0, spread_db))) for v in voices))

@@ -5,7 +5,10 @@ import pytest
 from pyarrow import parquet
 
 from earscape import EarscapeError
-from earscape_training.reading import read_corpus
+from earscape.choices import Split
+from earscape.datasets.clip import read_audio, read_each
+from earscape.datasets.listing import clips_of
+from tests.support.data import write_files
 from tests.support.sounds import RATE, forest, saved, saw
 
 CLEAN = "file,label\na.wav,chainsaw\nb.wav,environment\n"
@@ -18,8 +21,11 @@ def folder(tmp_path):
     return tmp_path
 
 
-def _summary(path):
-    return [(r.label, round(len(r.samples) / RATE, 2)) for r in read_corpus(path)]
+def _summary(path, split=Split.TRAIN):
+    def read(clip):
+        return clip.label, round(len(read_audio(clip.audio, clip.rate_hz)) / RATE, 2)
+
+    return read_each(clips_of(path, {None, split}, "Reading"), read)
 
 
 @pytest.mark.parametrize(
@@ -43,13 +49,43 @@ def test_label_tables(folder, table):
         ("file,label\na.wav,\n", "Line 2 needs one label"),
         ("file,chainsaw,environment\na.wav,1,1\n", "Line 2 needs one label"),
         ("file,label,split\na.wav,chainsaw,tset\n", "Line 2: split is 'tset'"),
-        ("file,label\nx.wav,a\na.wav,a\nlabels.csv,a\n", "line 2, x.wav.*line 4, labels.csv"),
+        (
+            "file,label\nx.wav,a\na.wav,a\nlabels.csv,a\n",
+            "2 of the files.*\\nline 2, x.wav.*\\nline 4, labels.csv",
+        ),
     ],
 )
 def test_faults_are_named(folder, table, words):
     (folder / "labels.csv").write_text(table)
     with pytest.raises(EarscapeError, match=words):
-        read_corpus(folder)
+        _summary(folder)
+
+
+def test_the_three_tables_of_ahead_ds(folder):
+    for split, row in (
+        ("training", "a.wav,1,0"),
+        ("validation", "x.wav,1,0"),
+        ("testing", "b.wav,0,1"),
+    ):
+        (folder / f"ahead_ds_{split}.csv").write_text(f"File,music,in_traffic\n{row}\n")
+    assert _summary(folder) == [("music", 1)]
+    assert _summary(folder, Split.TEST) == [("in_traffic", 2)]
+
+
+def test_a_folder_per_label_with_groups_and_splits(tmp_path):
+    names = [
+        "train/Bus/monday/1.wav",
+        "train/Bus/monday/2.WAV",
+        "train/café/3.wav",
+        "test/bus/4.wav",
+    ]
+    clutter = ["train/Bus/._1.wav", "train/Bus/Thumbs.db", "stray.wav", "__MACOSX/Bus/1.wav"]
+    write_files(tmp_path, dict.fromkeys(names, saved(saw(1))) | dict.fromkeys(clutter, b"x"))
+    assert [(clip.label, clip.group) for clip in clips_of(tmp_path, {None, Split.TRAIN}, "")] == [
+        ("bus", "Bus/monday"),
+        ("bus", "Bus/monday"),
+        ("café", "train/café/3.wav"),
+    ]
 
 
 def test_frugalai_parquet_where_0_is_chainsaw(tmp_path):

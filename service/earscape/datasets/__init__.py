@@ -1,0 +1,1 @@
+"""Labelled recordings on disk: listing them, and building a set from them."""

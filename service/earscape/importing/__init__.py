@@ -1,0 +1,1 @@
+"""Models from elsewhere, turned into folders that the registry serves."""

@@ -1,0 +1,125 @@
+"""A YAMNet-shaped network as an ONNX graph, in int8 if its file was."""
+
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import ArrayLike
+from onnx import TensorProto, helper, numpy_helper
+
+from earscape.importing.yamnet import (
+    EMBEDDING_WIDTH,
+    FEATURES,
+    HOP_FRAMES,
+    WINDOW_FRAMES,
+    Convolution,
+    Grid,
+    Yamnet,
+)
+
+OPSET, IR_VERSION = 17, 8
+# Without VNNI, x86 adds two products of bytes in 16 bits, which 8-bit weights can overflow.
+# Depthwise kernels are multiplied another way.
+_LARGEST_WEIGHT, _LARGEST_DEPTHWISE_WEIGHT = 63, 127
+
+
+def classifier(yamnet: Yamnet) -> onnx.ModelProto:
+    """Return a model from `frames` to `scores`."""
+    graph = _Builder()
+    weights = graph.constant(yamnet.head_kernel), graph.constant(yamnet.head_bias)
+    logits = graph.add("Gemm", _embedding(graph, _windows(graph), yamnet), *weights, transB=1)
+    return graph.model(graph.add("Sigmoid", logits), "scores", len(yamnet.head_bias))
+
+
+def embedder(yamnet: Yamnet, *, overlapping: bool = True) -> onnx.ModelProto:
+    """Return a model from `frames` to each window's `embedding`."""
+    graph = _Builder()
+    windows = _windows(graph, overlapping=overlapping)
+    return graph.model(_embedding(graph, windows, yamnet), "embedding", EMBEDDING_WIDTH)
+
+
+def _windows(graph: "_Builder", *, overlapping: bool = True) -> str:
+    """Return (windows, 1, WINDOW_FRAMES, bands)."""
+    if not overlapping:
+        return graph.add("Reshape", "frames", graph.indices(-1, 1, WINDOW_FRAMES, FEATURES.bands))
+    hops = graph.add("Reshape", "frames", graph.indices(-1, 1, HOP_FRAMES, FEATURES.bands))
+    halves = [
+        graph.add("Slice", hops, graph.indices(start), graph.indices(end))
+        for start, end in ((0, -1), (1, 1 << 62))
+    ]
+    return graph.add("Concat", *halves, axis=2)
+
+
+def _embedding(graph: "_Builder", x: str, yamnet: Yamnet) -> str:
+    if grid := yamnet.input_grid:
+        x = graph.add("QuantizeLinear", x, *graph.grid(grid))
+    for layer in yamnet.convolutions:
+        x, grid = _convolve(graph, x, grid, layer), layer.grid
+    if grid:
+        x = graph.add("DequantizeLinear", x, *graph.grid(grid))
+    return graph.add("Flatten", graph.add("GlobalAveragePool", x))
+
+
+def _convolve(graph: "_Builder", x: str, grid: Grid | None, layer: Convolution) -> str:
+    width, size, stride, depthwise = layer.shape
+    before = size // 2 if stride == 1 else 0  # TensorFlow's `same`, on even lengths
+    shape = {
+        "strides": [stride] * 2,
+        "pads": [before, before, size // 2, size // 2],
+        "group": width if depthwise else 1,
+    }
+    if not (grid and layer.grid):
+        x = graph.add("Conv", x, graph.constant(layer.kernel), graph.constant(layer.bias), **shape)
+        if layer.ceiling is None:
+            return graph.add("Relu", x)
+        return graph.add("Clip", x, graph.constant(0), graph.constant(layer.ceiling))
+    largest = _LARGEST_DEPTHWISE_WEIGHT if depthwise else _LARGEST_WEIGHT
+    # The second term keeps a channel whose weights are all but 0 from overflowing its bias.
+    steps = abs(layer.kernel).max(axis=(1, 2, 3)) / largest + abs(layer.bias) / grid.step / 2**30
+    steps = steps.clip(min=1e-12)
+    return graph.add(  # the output's grid starts at 0, which is the ReLU
+        "QLinearConv",
+        x,
+        *graph.grid(grid),
+        graph.constant((layer.kernel / steps[:, None, None, None]).round(), np.int8),
+        graph.constant(steps),
+        graph.constant(0, np.int8),
+        *graph.grid(layer.grid),
+        graph.constant((layer.bias / steps / grid.step).round(), np.int32),
+        **shape,
+    )
+
+
+class _Builder:
+    """Names each value, so that the network can be written as expressions."""
+
+    def __init__(self) -> None:
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[TensorProto] = []
+
+    def add(self, operator: str, *inputs: str, **attributes: Any) -> str:
+        name = f"yamnet/{operator}_{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        return name
+
+    def constant(self, value: ArrayLike, kind: type = np.float32) -> str:
+        name = f"yamnet/constant_{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.asarray(value, kind), name))
+        return name
+
+    def indices(self, *values: int) -> str:
+        return self.constant(values, np.int64)
+
+    def grid(self, grid: Grid) -> tuple[str, str]:
+        return self.constant(grid.step), self.constant(grid.zero, np.uint8)
+
+    def model(self, result: str, name: str, width: int) -> onnx.ModelProto:
+        graph = helper.make_graph(
+            [*self._nodes, helper.make_node("Identity", [result], [name])],
+            "yamnet",
+            [helper.make_tensor_value_info("frames", TensorProto.FLOAT, [None, FEATURES.bands])],
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, [None, width])],
+            self._constants,
+        )
+        opsets = [helper.make_opsetid("", OPSET)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)

@@ -1,0 +1,61 @@
+"""How far a long job has come, on standard error."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from typing import Self, TypeVar
+
+_T = TypeVar("_T")
+_TERMINAL_PERIOD_S, _LOG_PERIOD_S = 0.2, 10
+
+
+class Progress:
+    """One line that is redrawn on a terminal, or a line now and then in a log.
+
+    A job that ends before the first is due prints nothing.
+    """
+
+    def __init__(self, title: str, total: float, done: float = 0) -> None:
+        self._title, self._total = title, total
+        self._done = self._done_before = done
+        self._on_terminal = sys.stderr.isatty()
+        self._started_s = time.monotonic()
+        self._due_s = self._started_s + (1 if self._on_terminal else _LOG_PERIOD_S)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.clear()
+
+    def advance(self, amount: float = 1, note: str = "") -> None:
+        """Count more work as done."""
+        self._done += amount
+        if (now_s := time.monotonic()) < self._due_s or self._done == self._done_before:
+            return
+        self._due_s = now_s + (_TERMINAL_PERIOD_S if self._on_terminal else _LOG_PERIOD_S)
+        pace_s = (now_s - self._started_s) / (self._done - self._done_before)
+        left = timedelta(seconds=round(pace_s * max(0, self._total - self._done)))
+        facts = filter(None, [f"{self._done / self._total:.0%}", note, f"{left} left"])
+        self.clear()
+        sys.stderr.write(f"{self._title}: {', '.join(facts)}" + "\n" * (not self._on_terminal))
+        sys.stderr.flush()
+
+    def clear(self) -> None:
+        """Make room for another message."""
+        if self._on_terminal:
+            sys.stderr.write("\r\x1b[K")
+
+
+def tracked(title: str, items: Sequence[_T]) -> Iterator[_T]:
+    """Yield the items, and show how many are left."""
+    with Progress(title, len(items)) as progress:
+        for item in items:
+            yield item
+            progress.advance()
+
+
+def say(message: str) -> None:
+    """Tell the user something on the way."""
+    sys.stderr.write(f"{message}\n")

@@ -1,0 +1,90 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from ai_edge_litert.interpreter import Interpreter
+
+from earscape import Engine, Options, Settings
+from earscape.models.registry import Registry
+from tests.support.needs import shared_file
+from tests.support.server import assert_one_line_error, earscape, running_server
+from tests.support.sounds import RATE, SAMPLES, sample, saved, saw, silence, spoken
+
+
+@pytest.fixture(scope="module")
+def imported(tmp_path_factory):
+    models = tmp_path_factory.mktemp("registry") / "new"
+    done = earscape("models", "import", shared_file("yamnet/yamnet.tflite"), "--models", models)
+    assert done.stdout.split() == [str(models / "yamnet/1"), str(models / "scene-accurate/1")]
+    return models
+
+
+def test_yamnet_answers_with_its_521_classes(imported):
+    with running_server("--models", imported) as server:
+        result = server.result("scene", saved(spoken("The quick brown fox.")), model="yamnet")
+        assert (result["label"], len(result["scores"])) == ("Speech", 521)
+        assert result["speech_probability"] == result["confidence"]
+        assert server.result("scene", saved(silence(2)), model="yamnet")["label"] == "Silence"
+        assert server.result("scene", saved(sample("car")))["model"]["name"] == "scene"
+
+
+def test_it_scores_as_litert_does(imported):
+    interpreter = Interpreter(str(shared_file("yamnet/yamnet.tflite")))
+    interpreter.allocate_tensors()
+    sound = np.concatenate([sample("music"), saw(6), spoken("One, two, three, four, five, six.")])
+    options = Options(model="yamnet", sample_rate=RATE)
+    _, ours = Engine(Settings(models=imported)).scene_and_windows(sound, options)
+    theirs = []
+    for start in range(0, len(sound) - 15600, 7680):
+        interpreter.set_tensor(0, sound[start : start + 15600])
+        interpreter.invoke()
+        theirs.append(interpreter.get_tensor(interpreter.get_output_details()[0]["index"])[0])
+    theirs, ours = np.array(theirs), ours[: len(theirs)]
+    sure = theirs.max(axis=1) > 0.5
+    assert sure.sum() > 15
+    assert (ours.argmax(axis=1) == theirs.argmax(axis=1))[sure].mean() >= 0.9
+    assert abs(ours - theirs).max(axis=1).mean() < 0.1
+
+
+def test_the_accurate_model_appears_and_streams_as_it_reads_files(imported):
+    engine = Engine(Settings(models=imported))
+    for name, label in SAMPLES.items():
+        assert engine.scene(saved(sample(name)), Options(model="scene-accurate")).label == label
+    model = engine.registry.find("scene-accurate")
+    frames = model.manifest.features.extractor()(sample("music", 12))[: 24 * 48]
+    history, parts = None, []
+    for start in range(0, 23 * 48, 48):
+        scores, _, history = model.run(frames[start : start + 96], history)
+        parts.append(scores)
+    np.testing.assert_allclose(np.concatenate(parts), model.run(frames).scores, atol=1e-4)
+
+
+def test_onnx_with_a_manifest_and_removal(tmp_path):
+    source, models = Registry().find("chainsaw").folder, tmp_path / "models"
+    shutil.copy(source / "model.onnx", tmp_path / "saws.onnx")
+    importing = ("models", "import", tmp_path / "saws.onnx", "--models", models)
+    assert_one_line_error(earscape(*importing), "--manifest")
+    manifest = json.loads((source / "manifest.json").read_text())
+    del manifest["sha256"]
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest | {"hop_frames": 7}))
+    assert_one_line_error(earscape(*importing), "damaged")
+    assert not list(models.rglob("*"))
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    assert [earscape(*importing).stdout[-7:-1] for _ in range(2)] == ["saws/1", "saws/2"]
+
+    def remove(reference):
+        return earscape("models", "remove", reference, "--models", models)
+
+    assert_one_line_error(remove("saws"), "saws:2, saws:1")
+    assert_one_line_error(remove("scene"), "bundled")
+    assert_one_line_error(remove("../models"), "no model")
+    assert (remove("saws:2").returncode, remove("saws").returncode) == (0, 0)
+    assert not list(models.iterdir())
+
+
+@pytest.mark.parametrize("length", [0, 7, 5000, 2_000_000])
+def test_a_file_that_was_cut_short(tmp_path, length):
+    (tmp_path / "y.tflite").write_bytes(shared_file("yamnet/yamnet.tflite").read_bytes()[:length])
+    done = earscape("models", "import", tmp_path / "y.tflite", "--models", tmp_path)
+    assert_one_line_error(done, "not a whole model of YAMNet's shape")

@@ -1,0 +1,1 @@
+"""A trained network in the forms that servers and phones run, each checked against it."""

@@ -1,0 +1,105 @@
+"""`earscape models export`: a registry's model in each form, each checked against the original."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import tensorflow as tf
+
+from earscape.arrays import Floats
+from earscape.choices import ExportFormat
+from earscape.errors import InvalidOptionError
+from earscape.features.kinds import ExternalFeatures
+from earscape.models.model import KERAS_FILE, MANIFEST_FILE, MODEL_FILE, Model, open_session
+from earscape.models.shelf import as_file
+from earscape_training.export.int8 import quantise
+from earscape_training.export.litert import Phone
+from earscape_training.export.serving import ExportError, Serving, write_saved_model
+from earscape_training.export.trials import frames_of, simulated_sounds
+from earscape_training.heads import load_network
+
+# How far a window's scores may lie from the Keras model's, on average, at the label furthest off.
+_TOLERANCES = {
+    ExportFormat.SAVED_MODEL: 1e-4,
+    ExportFormat.ONNX: 1e-3,
+    ExportFormat.ONNX_INT8: 0.1,
+    ExportFormat.LITERT: 0.02,
+}
+_NAMES = {
+    ExportFormat.SAVED_MODEL: "saved_model",
+    ExportFormat.ONNX: MODEL_FILE,
+    ExportFormat.ONNX_INT8: "model.int8.onnx",
+    ExportFormat.LITERT: "model.fp16.tflite",
+}
+_SIMULATED_SOUNDS = 28
+
+
+@dataclass(frozen=True)
+class Exported:
+    """One form, and how near it came to the Keras model."""
+
+    file: str
+    megabytes: float
+    mean_difference: str
+    same_top_label: str
+
+
+def export_model(
+    model: Model, folder: Path, forms: Collection[ExportFormat], sounds: Sequence[Floats]
+) -> Iterator[Exported]:
+    """Write the forms asked for, or all that suit the model, with its manifest and labels."""
+    if not (model.folder / KERAS_FILE).is_file():
+        raise InvalidOptionError(
+            f"{model.name}:{model.version} has no {KERAS_FILE} to export from, as a model that "
+            f"`earscape train` makes now has. Its ONNX is in {model.folder}."
+        )
+    suitable = list(ExportFormat)
+    if isinstance(model.manifest.features, ExternalFeatures):
+        suitable.remove(ExportFormat.ONNX_INT8)  # its ranges would be those of made-up numbers
+    if unsuitable := set(forms).difference(suitable):
+        raise InvalidOptionError(f"{min(unsuitable)} needs a model that takes audio.")
+    exporter = _Exporter(model, sounds or list(simulated_sounds(_SIMULATED_SOUNDS)))
+    (folder / MANIFEST_FILE).write_bytes(as_file(model.manifest))
+    (folder / "labels.txt").write_text("\n".join(model.manifest.label_names) + "\n", "utf-8")
+    for form in dict.fromkeys(forms or suitable):
+        path = folder / _NAMES[form]
+        actual, expected = exporter.write(form, path)
+        difference = float(abs(actual - expected).max(axis=1).mean())
+        if not difference <= _TOLERANCES[form]:
+            raise ExportError(
+                f"The {form} model's scores lie {difference:.2g} from the Keras model's; "
+                "give --examples like the audio that it will hear, or leave that form out."
+            )
+        size = sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())
+        agreement = (actual.argmax(axis=1) == expected.argmax(axis=1)).mean()
+        yield Exported(path.name, size / 1e6, f"{difference:.1g}", f"{agreement:.0%}")
+
+
+class _Exporter:
+    def __init__(self, model: Model, sounds: Sequence[Floats]) -> None:
+        self._serving = Serving(load_network(model.folder / KERAS_FILE), model.manifest)
+        self._onnx, self._sounds = (model.folder / MODEL_FILE).read_bytes(), sounds
+
+    def write(self, form: ExportFormat, path: Path) -> tuple[Floats, Floats]:
+        """Write a form, load it again, and return its scores and the Keras model's."""
+        if form == ExportFormat.LITERT:
+            phone = Phone(self._serving)
+            path.write_bytes(content := phone.convert())
+            return phone.compare(content, self._sounds)
+        inputs, expected = self._cases
+        if form == ExportFormat.SAVED_MODEL:
+            write_saved_model(self._serving, path)
+            loaded = tf.saved_model.load(path)
+            return np.concatenate([loaded.serve(**case)["scores"] for case in inputs]), expected
+        content = self._onnx if form == ExportFormat.ONNX else quantise(self._onnx, inputs)
+        path.write_bytes(content)
+        session = open_session(content)
+        return np.concatenate([session.run(["scores"], case)[0] for case in inputs]), expected
+
+    @cached_property
+    def _cases(self) -> tuple[list[dict[str, Floats]], Floats]:
+        runs = (frames_of(sound, self._serving.manifest) for sound in self._sounds)
+        inputs, outputs = zip(*self._serving.cases(runs), strict=True)
+        return list(inputs), np.concatenate([output["scores"] for output in outputs])

@@ -1,0 +1,33 @@
+"""ONNX with 8-bit convolutions and dense layers."""
+
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from onnxruntime import quantization
+
+from earscape_training.export.serving import Tensors
+
+
+def quantise(weights: bytes, inputs: Iterable[Tensors]) -> bytes:
+    """Fix each layer's range on some inputs. Ranges found at run time would vary with the cuts."""
+    remaining = iter(inputs)
+
+    class Reader(quantization.CalibrationDataReader):  # type: ignore[misc]
+        def get_next(self) -> Tensors | None:
+            return next(remaining, None)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        source, target = Path(scratch, "fp32.onnx"), Path(scratch, "int8.onnx")
+        source.write_bytes(weights)
+        quantization.quant_pre_process(source, source, skip_symbolic_shape=True)
+        quantization.quantize_static(
+            source,
+            target,
+            Reader(),
+            op_types_to_quantize=["Conv", "MatMul", "Gemm", "Relu", "Clip"],
+            per_channel=True,
+            reduce_range=True,  # without VNNI, x86 can overflow on 8-bit weights
+            activation_type=quantization.QuantType.QUInt8,
+        )
+        return target.read_bytes()

@@ -1,0 +1,1 @@
+"""OpenYAMNet: YAMNet, fine-tuned on scenes."""
