@@ -3,7 +3,7 @@
 import tempfile
 import time
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 import typer
@@ -12,8 +12,7 @@ from numpy.random import Generator
 from benchmarks.accuracy import egocentric
 from earscape import Engine, Settings
 from earscape_training.egocentric import mixing
-from earscape_training.egocentric.learning import Problem, learn, to_onnx
-from earscape_training.egocentric.train import publish_segments
+from earscape_training.egocentric.learning import Problem, learn
 from earscape_training.fitting import Batch
 from earscape_training.reading import read_corpus
 from earscape_training.run import Run
@@ -21,27 +20,31 @@ from earscape_training.run import Run
 
 def main(corpus: Path, sets: Path, seconds: float = 60) -> None:
     """Train each on both subsets, without a teacher, and score the matching test clips."""
-    mixer = mixing.BadgeMixer(read_corpus(corpus))
-    for arch in ("mlp", "resnet18", "tdnn-small", "tdnn-big"):
-        with tempfile.TemporaryDirectory() as scratch:
-            models = Path(scratch, "models")
-            run = partial(Run, corpus, models, seed=0, runs=Path(scratch))
+    with tempfile.TemporaryDirectory() as scratch:
+        run = Run(corpus, Path(scratch, "models"), "network", Path(scratch))
+        mixer = mixing.BadgeMixer(read_corpus(run))
+        for arch in ("mlp", "resnet18", "tdnn-small", "tdnn-big"):
             problems = {
-                subset: Problem(arch, mixing.FEATURES, mixing.PLACES, mixer.places(subset, None))
+                subset: Problem(
+                    arch, mixing.FEATURES, mixer.labels, mixer.places(subset, None), [subset], 0
+                )
                 for subset in ("foreground", "full")
             }
-            steps = max(1, round(seconds / _step_s(problems["full"], run(name="trial", steps=4))))
+            steps = max(1, round(seconds / _step_s(problems["full"], replace(run, steps=4))))
             for subset, problem in problems.items():
-                this = run(name=subset, steps=steps)
-                model = learn(problem, this, folder := this.folder([]))
-                publish_segments(this, problem, to_onnx(model, problem, folder), task="egocentric")
-                figures = egocentric(Engine(Settings(models=models)), sets, subset)
-                scores = {
-                    "full": figures["accuracy"],
-                    "foreground": figures["by_condition"]["talking"],
-                }
+                trained = learn(problem, replace(run, steps=steps), "egocentric")
+                trained.add_to(run.models, run.name)
+                figures = egocentric(Engine(Settings(models=run.models)), sets, run.name)
+                score = (
+                    figures["accuracy"] if subset == "full" else figures["by_condition"]["talking"]
+                )
                 print(
-                    arch, model.count_params(), f"{steps} steps", subset, scores[subset], flush=True
+                    arch,
+                    trained.network.count_params(),
+                    f"{steps} steps",
+                    subset,
+                    score,
+                    flush=True,
                 )
 
 
@@ -54,7 +57,7 @@ def _step_s(problem: Problem, trial: Run) -> float:
             asked_at.append(time.process_time())
             yield batch
 
-    learn(Problem(problem.arch, problem.features, problem.labels, timed), trial, trial.folder([]))
+    learn(replace(problem, batches=timed, identity=["trial"]), trial, "egocentric")
     return (asked_at[-1] - asked_at[-3]) / 2
 
 

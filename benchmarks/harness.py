@@ -1,6 +1,7 @@
 """Starting servers and commands, and watching what they cost."""
 
 import os
+import select
 import socket
 import subprocess
 import sys
@@ -12,6 +13,8 @@ from pathlib import Path
 
 import httpx
 import psutil
+import soundfile
+import soxr
 
 EARSCAPE = (sys.executable, "-m", "earscape")
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -63,16 +66,31 @@ def peak_mb(pid: int) -> float:
 
 
 def run_measured(*arguments: object) -> tuple[float, float]:
-    """Run an `earscape` command, and return its seconds and its peak megabytes."""
+    """Run an `earscape` command, and return its seconds and its largest process's megabytes."""
     started, peak = time.perf_counter(), 0.0
-    process = subprocess.Popen([*EARSCAPE, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(IndexError):  # it has just ended
-            peak = peak_mb(process.pid)
-        time.sleep(0.01)
-    if process.returncode:
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = psutil.Popen([*EARSCAPE, *map(str, arguments)], **quiet)
+    ended = os.pidfd_open(process.pid)
+    while not select.select([ended], [], [], 0.25)[0]:
+        with suppress(IndexError, OSError, psutil.Error):  # one has just ended
+            peak = max(peak, *(peak_mb(each.pid) for each in (process, *process.children())))
+    os.close(ended)
+    if process.wait():
         raise RuntimeError(f"earscape {arguments[0]} failed.")
     return time.perf_counter() - started, peak
+
+
+def write_journey(path: Path, rate: int, seconds: float, channels: int = 1) -> None:
+    """Write the sample journey as 16-bit WAV, over and over."""
+    journey, source_rate = soundfile.read(SAMPLES / "journey.ogg", dtype="float32")
+    once = (
+        (soxr.resample(journey, source_rate, rate) * 32767)
+        .astype("i2")[:, None]
+        .repeat(channels, 1)
+    )
+    with soundfile.SoundFile(path, "w", rate, channels) as file:
+        for left in range(round(seconds * rate), 0, -len(once)):
+            file.write(once[:left])
 
 
 def _is_ready(http: httpx.Client) -> bool:

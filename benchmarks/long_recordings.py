@@ -5,11 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
-import soundfile
-import soxr
-
-from benchmarks.harness import EARSCAPE, SAMPLES, peak_mb, run_measured, serving
+from benchmarks.harness import EARSCAPE, peak_mb, run_measured, serving, write_journey
 
 
 def main() -> None:
@@ -22,12 +18,12 @@ def main() -> None:
             ("chainsaw", 12000, 12),
             ("egocentric", 16000, 12),
         ):
-            _write(audio, rate, hours)
+            write_journey(audio, rate, hours * 3600)
             _report(f"earscape {task}", hours, *run_measured(task, audio, "--format", "json"))
         _report("earscape features", 12, *run_measured("features", audio, "--output", features))
         _report("earscape egocentric, NPY", 12, *run_measured("egocentric", features))
         for hours in (0.5, 2):
-            _write(audio, 16000, hours)
+            write_journey(audio, 16000, hours * 3600)
             _over_http(audio, hours)
 
 
@@ -43,14 +39,6 @@ def _over_http(audio: Path, hours: float) -> None:
         seconds = time.perf_counter() - started
         _report("POST /v1/timeline", hours, seconds, peak_mb(server.process.pid))
         print(f"  /healthz answered {len(waits)} times, in {max(waits) * 1000:.0f} ms at worst")
-
-
-def _write(path: Path, rate: int, hours: float) -> None:
-    journey, source_rate = soundfile.read(SAMPLES / "journey.ogg", dtype="float32")
-    minute = (np.resize(soxr.resample(journey, source_rate, rate), 60 * rate) * 32767).astype("i2")
-    with soundfile.SoundFile(path, "w", rate, 1) as file:
-        for _ in range(round(hours * 60)):
-            file.write(minute)
 
 
 def _report(name: str, hours: float, seconds: float, megabytes: float) -> None:

@@ -12,12 +12,28 @@ from fastapi import FastAPI, Request
 _WINDOW, _HOP = 15600, 7680
 
 
+class Peer:
+    """One interpreter on one thread."""
+
+    def __init__(self, yamnet: str) -> None:
+        self._interpreter = Interpreter(yamnet, num_threads=1)
+        self._interpreter.allocate_tensors()
+        self._source = self._interpreter.get_input_details()[0]["index"]
+        self._scores = self._interpreter.get_output_details()[0]["index"]
+
+    def scores(self, samples: np.ndarray) -> np.ndarray:
+        """Return (windows, 521) for samples at 16 kHz."""
+        samples, rows = np.pad(samples, (0, -(len(samples) - _WINDOW) % _HOP)), []
+        for start in range(0, len(samples) - _WINDOW + 1, _HOP):
+            self._interpreter.set_tensor(self._source, samples[start : start + _WINDOW])
+            self._interpreter.invoke()
+            rows.append(self._interpreter.get_tensor(self._scores)[0])
+        return np.array(rows)
+
+
 def main(yamnet: str, port: int = 8001) -> None:
-    """Serve on one thread, with no checks, so that the peer is as cheap as it can be."""
-    interpreter = Interpreter(yamnet, num_threads=1)
-    interpreter.allocate_tensors()
-    source = interpreter.get_input_details()[0]["index"]
-    scores = interpreter.get_output_details()[0]["index"]
+    """Serve with no checks, so that the peer is as cheap as it can be."""
+    peer = Peer(yamnet)
     app = FastAPI(docs_url=None, redoc_url=None)
 
     @app.get("/readyz")
@@ -27,13 +43,7 @@ def main(yamnet: str, port: int = 8001) -> None:
     @app.post("/v1/scene")
     async def classify(request: Request) -> dict[str, int]:
         samples, _ = soundfile.read(io.BytesIO(await request.body()), dtype="float32")
-        samples = np.pad(samples, (0, -(len(samples) - _WINDOW) % _HOP))
-        total = np.zeros(521)
-        for start in range(0, len(samples) - _WINDOW + 1, _HOP):
-            interpreter.set_tensor(source, samples[start : start + _WINDOW])
-            interpreter.invoke()
-            total += interpreter.get_tensor(scores)[0]
-        return {"label": int(total.argmax())}
+        return {"label": int(peer.scores(samples).sum(axis=0).argmax())}
 
     uvicorn.run(app, host="127.0.0.1", port=port, log_level="warning")
 

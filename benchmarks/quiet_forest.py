@@ -6,8 +6,8 @@ import numpy as np
 import typer
 
 from earscape import ChainsawOptions, Engine, Settings
+from earscape.datasets.clip import read_audio
 from earscape.tables import read_table
-from earscape_training.reading import read_audio
 from earscape_training.sound.effects import RATE_HZ, gain, normalise, rms
 
 

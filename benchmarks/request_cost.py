@@ -2,6 +2,7 @@
 
 import io
 import sys
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import typer
 
 from benchmarks.harness import EARSCAPE, SAMPLES, Server, peak_mb, serving
 from earscape import Client
+from earscape.importing.files import import_model
 
 
 def ten_second_wav() -> bytes:
@@ -24,19 +26,25 @@ def ten_second_wav() -> bytes:
 def main(yamnet: Path, rounds: int = 5) -> None:
     """Take turns between the servers, so that all meet the same machine."""
     clip = ten_second_wav()
+    models = tempfile.TemporaryDirectory()
+    list(import_model(yamnet, Path(models.name), None, None, None))
     with (
+        models,
+        serving([*EARSCAPE, "serve", "--models", models.name]) as with_yamnet,
         serving([sys.executable, "-m", "benchmarks.peer", str(yamnet)]) as peer,
         serving([*EARSCAPE, "serve"]) as ours,
         Client(ours.grpc_address) as client,
     ):
 
-        def post(server: Server) -> None:
-            server.http.post("/v1/scene", content=clip).raise_for_status()
+        def post(server: Server, **options: str) -> None:
+            server.http.post("/v1/scene", content=clip, params=options).raise_for_status()
 
         cases = {
             "YAMNet on LiteRT": (peer, lambda: post(peer), 40),
             "Earscape, REST": (ours, lambda: post(ours), 400),
             "Earscape, gRPC": (ours, lambda: client.scene(clip), 400),
+            "Imported YAMNet": (with_yamnet, lambda: post(with_yamnet, model="yamnet"), 40),
+            "scene-accurate": (with_yamnet, lambda: post(with_yamnet, model="scene-accurate"), 40),
         }
         # The first round warms them up.
         costs = np.array([[_cpu_ms(*case) for case in cases.values()] for _ in range(rounds + 1)])[

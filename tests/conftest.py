@@ -1,8 +1,14 @@
+import os
+import tempfile
+
 import pytest
 from hypothesis import settings
 
 from earscape import Client, Engine
 from tests.support.server import running_server
+
+_HOME = tempfile.TemporaryDirectory()
+os.environ["XDG_DATA_HOME"] = _HOME.name  # so that a developer's own models take no part
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")

@@ -18,6 +18,7 @@ from earscape.features.frames import TimedFrames
 from earscape.features.kinds import AudioFeatures, NamedFeatures
 from earscape.features.overview import OVERVIEW_FEATURES, Overview
 from earscape.features.segments import Segmenter
+from earscape.home import own_models
 from earscape.listener import Listener
 from earscape.live.config import ListenConfig
 from earscape.live.session import Session
@@ -62,7 +63,7 @@ class Engine:
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
-        self.registry = Registry(self.settings.models)
+        self.registry = Registry(own_models(self.settings.models))
         self.meter = EnergyMeter(self.settings)
         self._limits = Limits(self.settings.max_duration_s)
         # glibc keeps freed memory for reuse only up to the size of the largest block freed so far.

@@ -20,6 +20,7 @@ class Progress:
         self._title, self._total = title, total
         self._done = self._done_before = done
         self._on_terminal = sys.stderr.isatty()
+        self._showing = False
         self._started_s = time.monotonic()
         self._due_s = self._started_s + (1 if self._on_terminal else _LOG_PERIOD_S)
 
@@ -34,18 +35,21 @@ class Progress:
         self._done += amount
         if (now_s := time.monotonic()) < self._due_s or self._done == self._done_before:
             return
-        self._due_s = now_s + (_TERMINAL_PERIOD_S if self._on_terminal else _LOG_PERIOD_S)
         pace_s = (now_s - self._started_s) / (self._done - self._done_before)
         left = timedelta(seconds=round(pace_s * max(0, self._total - self._done)))
         facts = filter(None, [f"{self._done / self._total:.0%}", note, f"{left} left"])
         self.clear()
         sys.stderr.write(f"{self._title}: {', '.join(facts)}" + "\n" * (not self._on_terminal))
         sys.stderr.flush()
+        self._showing = self._on_terminal
+        self._due_s = now_s + (_TERMINAL_PERIOD_S if self._on_terminal else _LOG_PERIOD_S)
 
     def clear(self) -> None:
-        """Make room for another message."""
-        if self._on_terminal:
+        """Make room for another message, until the next advance."""
+        if self._showing:
             sys.stderr.write("\r\x1b[K")
+            sys.stderr.flush()
+            self._showing, self._due_s = False, 0
 
 
 def tracked(title: str, items: Sequence[_T]) -> Iterator[_T]:

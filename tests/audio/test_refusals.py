@@ -53,7 +53,9 @@ def test_the_command_refuses_each_in_one_line(tmp_path):
         (tmp_path / case).write_bytes(body)
     done = earscape("scene", *REFUSALS, cwd=tmp_path)
     assert (done.returncode, done.stdout) == (1, "")
-    for line, (case, (*_, word)) in zip(done.stderr.splitlines(), REFUSALS.items(), strict=True):
+    *lines, summary = done.stderr.splitlines()
+    assert f"Skipped {len(REFUSALS)}" in summary
+    for line, (case, (*_, word)) in zip(lines, REFUSALS.items(), strict=True):
         assert line.startswith(f"earscape: {case}: ")
         assert word in line
 

@@ -75,7 +75,8 @@ def test_ravens_table_counts_through_the_files_that_it_names(card):
     events = [r for r in rows_in(_run(card, "--format", "csv").stdout) if r["detected"] == "True"]
     first, second = rows_in(_run(card, "--format", "raven").stdout, "\t")
     assert list(first)[:7] == [
-        "Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)", "High Freq (Hz)",
+        "Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)",
+        "High Freq (Hz)",
     ]  # fmt: skip
     assert (second["Selection"], second["View"], second["Channel"]) == ("2", "Spectrogram 1", "1")
     assert second["Begin Path"] == str(card / "river/20260314_053000.WAV")

@@ -29,7 +29,7 @@ def test_one_row_for_each_prompt(study):
         "Participant;Time;Effort\n"
         "p1;2026-03-14 9:01:20;=7\n"
         "p10;2026-03-14T08:01:20Z;2\n"
-        "p1;2026-03-14 09:02;3\n"
+        "p1;14.03.2026 09:02;3\n"
         "p1;2026-03-14 15:00;4\n"
     )
     rows = rows_in(_ask(study, table, "--format", "csv", "--timezone", "Europe/Paris").stdout)
@@ -48,9 +48,9 @@ def test_one_row_for_each_prompt(study):
 
 
 def test_times_in_seconds(study):
-    done = _ask(study, "time\n30\n", "--format", "json", path="days/p1/20260314_080000.wav")
+    done = _ask(study, "time_s\n30\n", "--format", "json", path="days/p1/20260314_080000.wav")
     row = json.loads(done.stdout)
-    assert (row["time"], row["in_vehicle_s"], row["coverage"]) == ("30", 30, 0.5)
+    assert (row["time_s"], row["in_vehicle_s"], row["coverage"]) == ("30", 30, 0.5)
 
 
 @pytest.mark.parametrize(
@@ -58,6 +58,9 @@ def test_times_in_seconds(study):
     [
         ("time\n2026-03-14 08:01\n", "participant column"),
         ("time\n03/04/2026 08:01\n", "Line 2: time is"),
+        ("time\n08:01\n", "Line 2: time is"),
+        ("time\n2026-03-14 08:01 XYZ\n", "Line 2: time is"),
+        ("time\n46095.378\n", "saved as a number"),
         ("time\n30\n", "needs one recording"),
         ("when\n30\n", "lacks time"),
     ],

@@ -67,7 +67,7 @@ def test_the_three_tables_of_ahead_ds(folder):
         ("validation", "x.wav,1,0"),
         ("testing", "b.wav,0,1"),
     ):
-        (folder / f"ahead_ds_{split}.csv").write_text(f"File,music,in_traffic\n{row}\n")
+        (folder / f"ahead_ds_{split}.csv").write_text(f"File,music,In traffic\n{row}\n")
     assert _summary(folder) == [("music", 1)]
     assert _summary(folder, Split.TEST) == [("in_traffic", 2)]
 

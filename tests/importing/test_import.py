@@ -8,7 +8,7 @@ from ai_edge_litert.interpreter import Interpreter
 from earscape import Engine, Options, Settings
 from earscape.models.registry import Registry
 from tests.support.needs import shared_file
-from tests.support.server import assert_one_line_error, earscape, running_server
+from tests.support.server import assert_one_line_error, earscape, eventually, running_server
 from tests.support.sounds import RATE, SAMPLES, sample, saved, saw, silence, spoken
 
 
@@ -81,6 +81,14 @@ def test_onnx_with_a_manifest_and_removal(tmp_path):
     assert_one_line_error(remove("../models"), "no model")
     assert (remove("saws:2").returncode, remove("saws").returncode) == (0, 0)
     assert not list(models.iterdir())
+
+
+def test_without_a_folder_models_live_in_the_users_home(tmp_path):
+    home, source = {"XDG_DATA_HOME": str(tmp_path)}, Registry().find("scene").folder
+    with running_server(**home) as server:
+        done = earscape("models", "import", source, "--name", "copy", **home)
+        assert done.stdout.strip() == str(tmp_path / "earscape/models/copy/1")
+        eventually(lambda: server.post("scene", saved(sample("car")), model="copy").is_success)
 
 
 @pytest.mark.parametrize("length", [0, 7, 5000, 2_000_000])

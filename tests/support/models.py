@@ -11,7 +11,7 @@ from earscape.models.registry import BUNDLED
 
 def copy_bundled(root, name, version, source="scene", **changes):
     folder = root / name / str(version)
-    shutil.copytree(BUNDLED / source / "1", folder)
+    shutil.copytree(max((BUNDLED / source).iterdir()), folder)
     manifest = json.loads((folder / "manifest.json").read_text())
     (folder / "manifest.json").write_text(json.dumps(manifest | changes))
     return folder

@@ -3,7 +3,7 @@ import csv
 import numpy as np
 import pytest
 
-from earscape_training.scene.labels import ENVIRONMENTS
+from earscape.datasets.scenes import ENVIRONMENTS
 from earscape_training.sound import synthesis
 from tests.support.sounds import RATE, forest, noise, sample, saved, saw
 

@@ -56,7 +56,7 @@ def test_the_last_layer_learns_and_its_fp16_file_imports_again(ahead_ds, yamnet,
 
 
 def test_all_layers_learn_and_a_killed_run_resumes(yamnet, tmp_path, monkeypatch):
-    data, save = own_folders(tmp_path / "data", 2, 2), Checkpoint.save
+    data, save = own_folders(tmp_path / "data", 2, 8), Checkpoint.save
     flags = ("--arch", "yamnet", "--init", yamnet, "--epochs", 2, "--no-augment")
 
     def save_and_die(checkpoint, **state):
@@ -78,7 +78,7 @@ def test_all_layers_learn_and_a_killed_run_resumes(yamnet, tmp_path, monkeypatch
     moved = abs(
         first.kernel.numpy() - read_yamnet(yamnet).convolutions[0].kernel.transpose(2, 3, 1, 0)
     )
-    assert 0 < moved.max() < 1e-4  # a step or two of Adam at 1e-5
+    assert 0 < moved.max() < 2e-4  # a few steps of Adam at 1e-5
 
 
 def test_a_saved_model_with_batch_normalisation_imports(tmp_path):

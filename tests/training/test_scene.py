@@ -19,13 +19,13 @@ def test_it_writes_a_model_that_the_service_serves(corpus, tmp_path):
     flags = ("--init", "random", "--teacher", shared_file("yamnet/yamnet.tflite"))
     engine = train("scene", corpus, tmp_path, "--steps", 3, *flags)
     result = engine.scene(sample("wind"), Options(sample_rate=RATE))
-    assert (result.model.version, len(result.scores)) == ("3", 14)  # after the bundled ones
+    assert (result.model.version, len(result.scores)) == ("2", 14)  # after the bundled ones
 
     model = engine.registry.get("scene")
     assert model.manifest.licence.commercial_use is False
     assert model.manifest.training["teacher"] == "YAMNet"
-    assert "has not been measured" in (tmp_path / "models/scene/3/README.md").read_text()
-    assert [path.name for path in (tmp_path / "models/scene").iterdir()] == ["3"]
+    assert "has not been measured" in (tmp_path / "models/scene/2/README.md").read_text()
+    assert [path.name for path in (tmp_path / "models/scene").iterdir()] == ["2"]
 
     frames = log_mel(sample("wind"), model.manifest.features)[:240]
     (saved_model,) = (tmp_path / "runs").glob("*/saved_model")

@@ -17,7 +17,8 @@ from tests.support.sounds import noise, sample, saved
 JOURNEY, MUSIC = ROOT / "samples/journey.ogg", ROOT / "samples/music.wav"
 SHADES = """() => {
     const canvas = document.getElementById("spectrogram");
-    return new Set(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data).size;
+    const image = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+    return new Set(image.data).size;
 }"""
 POSITION = "document.getElementById('player').currentTime"
 

@@ -129,6 +129,17 @@ def _to_blocks(
     # A resampler takes one kind of frame, and joined files change kind midway.
     for _, run in groupby(chain([first], frames), lambda f: (f.format.name, f.layout.name, f.rate)):
         resampler = av.AudioResampler("flt", layout, rate_hz, block_samples // channels)
-        for frame in chain(run, [None]):
+        for frame in chain(_gathered(run, block_samples // channels), [None]):
             for whole in resampler.resample(frame):
                 yield Block(np.asarray(whole.to_ndarray(), "f4").reshape(-1, channels), rate_hz)
+
+
+def _gathered(frames: Iterator[av.AudioFrame], samples: int) -> Iterator[av.AudioFrame]:
+    """Join short frames, since each call of the resampler costs more than decoding a packet."""
+    queue = av.AudioFifo()
+    for frame in frames:
+        queue.write(frame)
+        while whole := queue.read(samples):
+            yield whole
+    if rest := queue.read():
+        yield rest

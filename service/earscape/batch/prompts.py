@@ -6,17 +6,22 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import BinaryIO
+from warnings import catch_warnings
+
+from dateutil.parser import UnknownTimezoneWarning, parse
 
 from earscape.batch.jobs import Clock, Job
 from earscape.batch.rows import Row, Stretch
 from earscape.batch.work import Outcome
 from earscape.errors import InvalidTableError, naming
 from earscape.progress import say
-from earscape.tables import Table, read_table
+from earscape.tables import MissingColumnsError, Table, read_table
 from earscape.tasks.summary import Tally
 
 # One recorder's files can overlap a little, since their names are to the second.
 _MOST_OVERLAP_S = 2
+_SPREADSHEET_DAYS = range(40_000, 55_000)  # 2009 to 2050
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class Prompt:
 def read_prompts(path: Path, jobs: Sequence[Job], clock: Clock) -> list[Prompt]:
     """Read a table with `time`, and perhaps `participant` or `file`."""
     with path.open("rb") as file, naming(path):
-        table = read_table(file, ["time"])
+        table, time = _table_and_time_column(file)
         if not (rows := list(table.records())):
             raise InvalidTableError("The table has a header but no rows.")
         people = {row["participant"] for _, row in rows if "participant" in row}
@@ -52,7 +57,13 @@ def read_prompts(path: Path, jobs: Sequence[Job], clock: Clock) -> list[Prompt]:
                 for spelled, column in zip(table.spelled, table.columns, strict=True)
                 if column
             }
-            prompts.append(Prompt(line, cells, _offsets_s(table, line, row["time"], chosen, clock)))
+            prompts.append(
+                Prompt(
+                    line,
+                    cells,
+                    _offsets_s(_when(table, line, time, row, clock), line, chosen, clock),
+                )
+            )
         return prompts
 
 
@@ -106,17 +117,37 @@ def _is_of(job: Job, participant: str) -> bool:
     return bool(participant) and (bool(own) or participant.lower() in folders)
 
 
+def _table_and_time_column(file: BinaryIO) -> tuple[Table, str]:
+    for name in ("time_s", "timestamp"):
+        with suppress(MissingColumnsError):
+            return read_table(file, [name]), name
+        file.seek(0)
+    return read_table(file, ["time"]), "time"
+
+
+def _when(table: Table, line: int, column: str, row: Row, clock: Clock) -> datetime | float:
+    if column != "time_s" and not re.fullmatch(r"\d{1,7}([.,]\d*)?", row[column]):
+        return _clock_time(line, row[column], clock)
+    seconds = table.number(line, column, row[column])
+    if column != "time_s" and int(seconds) in _SPREADSHEET_DAYS:
+        raise InvalidTableError(
+            f"Line {line}: {row[column]} may be a date that a spreadsheet saved as a number; "
+            "save it as text, or name the column time_s if it is in seconds."
+        )
+    return seconds
+
+
 def _offsets_s(
-    table: Table, line: int, cell: str, jobs: Sequence[Job], clock: Clock
+    when: datetime | float, line: int, jobs: Sequence[Job], clock: Clock
 ) -> dict[str, float]:
-    if re.fullmatch(r"\d{1,7}([.,]\d*)?", cell):
+    if not isinstance(when, datetime):
         if len(jobs) != 1:
             raise InvalidTableError(
                 f"Line {line}: a time in seconds needs one recording, and {len(jobs)} fit; "
                 "name it in a file column, or give clock times."
             )
-        return {jobs[0].name: table.number(line, "time", cell)}
-    at = _clock_time(line, cell, clock).timestamp()
+        return {jobs[0].name: when}
+    at = when.timestamp()
     if undated := next((job for job in jobs if not job.start_time), None):
         raise InvalidTableError(
             f"Line {line} has a clock time, but the name of {undated.name} has none; "
@@ -126,9 +157,18 @@ def _offsets_s(
 
 
 def _clock_time(line: int, cell: str, clock: Clock) -> datetime:
-    with suppress(ValueError, OverflowError):
-        if len(cell) > len("2026-03-14"):  # a date alone is no prompt
-            return clock.placed(datetime.fromisoformat(re.sub(r"([ T])(\d:)", r"\g<1>0\2", cell)))
+    """Read a time in any spelling, if it says the same whatever is assumed."""
+    year_first = bool(re.match(r"\d{4}", cell))
+    with (
+        suppress(ValueError, OverflowError, UnknownTimezoneWarning),
+        catch_warnings(action="error"),
+    ):
+        one = parse(cell, default=datetime(2001, 1, 1, 0))  # noqa: DTZ001
+        other = parse(cell, default=datetime(2002, 2, 2, 1), dayfirst=not year_first)  # noqa: DTZ001
+        # dateutil reads the offset in UTC+8 as POSIX does, which is the wrong way round.
+        if one == other and not re.search("(UTC|GMT)[+-]", cell):
+            return clock.placed(one)
     raise InvalidTableError(
-        f"Line {line}: time is {cell[:40]!r}; write it like 2026-03-14 09:05:00, or in seconds."
+        f"Line {line}: time is {cell[:40]!r}, which is not one clear date and time; "
+        "write it like 2026-03-14 09:05:00, or in seconds."
     )

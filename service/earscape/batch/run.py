@@ -72,8 +72,9 @@ class Request:
 
 def run_task(task: str, request: Request, options: Options, settings: Settings) -> int:
     """Analyse every file, and return how many were bad: those are reported and skipped."""
+    # They may go to a cluster, which has another working folder, and no use for the server's keys.
     settings = settings.model_copy(
-        update={"models": settings.models and settings.models.absolute()}
+        update={"models": settings.models and settings.models.absolute(), "api_keys": ()}
     )
     model = engine_for(settings).registry.get(task.replace("timeline", "scene"), options.model)
     zones = [

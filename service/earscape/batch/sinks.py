@@ -56,8 +56,10 @@ class FileEach:
     """A folder with a text file for each recording, which also resumes."""
 
     def __init__(self, folder: Path, identity: str) -> None:
+        if not folder.exists():  # so nothing that a journal vouches for is there
+            journal_of(folder).unlink(missing_ok=True)
         self._folder, self._journal = folder, Journal(folder, identity)
-        self.earlier: Sequence[Outcome] = [] if not folder.exists() else self._journal.replay(None)
+        self.earlier: Sequence[Outcome] = self._journal.replay(None)
 
     def add(self, job: Job, outcome: Outcome, text: str) -> None:
         """Take one file's outcome, and its text."""

@@ -33,7 +33,13 @@ DataSet = Annotated[
     typer.Argument(help="A folder per label, a table, or a folder with tables.", exists=True),
 ]
 Registry = Annotated[
-    Path, typer.Option("--models", envvar="EARSCAPE_MODELS", help="Your folder of models.")
+    Path | None,
+    typer.Option(
+        "--models",
+        envvar="EARSCAPE_MODELS",
+        help="Your folder of models.",
+        show_default="one in your home",
+    ),
 ]
 Zone = Annotated[
     str | None,

@@ -9,6 +9,7 @@ import typer
 from earscape.choices import ExportFormat
 from earscape.cli.flags import ModelsFolder, Registry
 from earscape.cli.shared import need_tensorflow, open_engine, some_sounds
+from earscape.home import own_models
 from earscape.new_files import whole_folder
 from earscape.safe_text import printable
 from earscape.terminal import table_text
@@ -49,7 +50,7 @@ def import_(
         Path,
         typer.Argument(help="A YAMNet-shaped .tflite, a SavedModel or an ONNX file.", exists=True),
     ],
-    models: Registry,
+    models: Registry = None,
     name: Annotated[str | None, typer.Option(show_default="yamnet, or after the file")] = None,
     labels: Annotated[
         Path | None, typer.Option(help="For a YAMNet-shaped model: one name a line.", exists=True)
@@ -61,7 +62,7 @@ def import_(
     """Add a model from elsewhere to your folder, as its name's next version."""
     from earscape.importing.files import import_model
 
-    for folder in import_model(source, models, name, labels, manifest):
+    for folder in import_model(source, own_models(models), name, labels, manifest):
         typer.echo(folder)
 
 
@@ -94,8 +95,8 @@ def export(
 
 
 @app.command()
-def remove(model: Reference, models: Registry) -> None:
+def remove(model: Reference, models: Registry = None) -> None:
     """Delete one version of a model from your folder."""
     from earscape.models.shelf import remove_model
 
-    typer.echo(printable(f"Removed {remove_model(models, model)}."))
+    typer.echo(printable(f"Removed {remove_model(own_models(models), model)}."))

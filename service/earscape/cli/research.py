@@ -16,7 +16,8 @@ from earscape.cli.flags import (
     PcmRate,
 )
 from earscape.cli.shared import given, open_engine, some_sounds, source_at
-from earscape.errors import InvalidOptionError, naming
+from earscape.errors import naming
+from earscape.home import own_models
 from earscape.new_files import refuse_to_replace, whole_file, whole_folder
 from earscape.progress import say
 from earscape.terminal import table_text
@@ -80,12 +81,10 @@ def evaluate(
     from earscape.evaluation.scoring import Scorer
 
     engine = open_engine(models)
-    scorer, registry = Scorer(engine, model, gain_db or 0), engine.settings.models
+    scorer, registry = Scorer(engine, model, gain_db or 0), own_models(engine.settings.models)
     split = steps.choose_split(data, split, Split.VALIDATION if write_thresholds else Split.TEST)
     if write_thresholds:
         steps.check_not_for_testing(data, split)
-        if registry is None:
-            raise InvalidOptionError("--write-thresholds needs --models, a folder to write to.")
     for path in filter(None, (output, report)):
         refuse_to_replace(path)
     varied = steps.Variations(sweep or (), some_sounds(speech), some_sounds(noise))
@@ -104,7 +103,7 @@ def evaluate(
     else:
         for rows in result.tables():
             typer.echo(table_text(rows, decimals=3))
-    if write_thresholds and registry:
+    if write_thresholds:
         say(f"Wrote {steps.add_with_thresholds(scorer.model, result.per_clip, registry)}.")
 
 

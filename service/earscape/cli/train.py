@@ -8,6 +8,7 @@ import typer
 from earscape.cli.flags import DataSet, Registry
 from earscape.cli.shared import given, need_tensorflow
 from earscape.errors import InvalidOptionError
+from earscape.home import own_models
 
 app = typer.Typer(no_args_is_help=True)
 
@@ -41,7 +42,7 @@ def train() -> None:
 @app.command()
 def scene(
     data: DataSet,
-    models: Registry,
+    models: Registry = None,
     arch: Annotated[
         Literal["compact", "yamnet"], typer.Option(help="yamnet needs --init FILE, or random.")
     ] = "compact",
@@ -72,7 +73,7 @@ def scene(
     from earscape_training.run import Run
 
     recipe = given(Recipe, **{name: flags[name] for name in Recipe.model_fields})
-    run = Run(data, models, name, runs, seed, steps, init, teacher, folds)
+    run = Run(data, own_models(models), name, runs, seed, steps, init, teacher, folds)
     if arch == "yamnet":
         from earscape_training.openyamnet.train import train_openyamnet
 
@@ -89,8 +90,8 @@ def scene(
 @app.command()
 def scene_accurate(
     data: DataSet,
-    models: Registry,
     yamnet: Annotated[Path, typer.Option(help="Google's yamnet.tflite.", exists=True)],
+    models: Registry = None,
     name: Name = "scene-accurate",
     init: Annotated[
         str | None, typer.Option(help="The scene model to add to.", show_default="the bundled one")
@@ -103,13 +104,13 @@ def scene_accurate(
     from earscape_training.run import Run
     from earscape_training.scene.accurate import train_accurate
 
-    typer.echo(train_accurate(Run(data, models, name, runs, seed, steps, init), yamnet))
+    typer.echo(train_accurate(Run(data, own_models(models), name, runs, seed, steps, init), yamnet))
 
 
 @app.command()
 def chainsaw(
     data: DataSet,
-    models: Registry,
+    models: Registry = None,
     arch: Literal["compact", "frugal"] = "compact",
     name: Name = "chainsaw",
     init: Init = None,
@@ -124,14 +125,14 @@ def chainsaw(
     from earscape_training.chainsaw.train import train_chainsaw
     from earscape_training.run import Run
 
-    run = Run(data, models, name, runs, seed, steps, init, teacher, folds)
+    run = Run(data, own_models(models), name, runs, seed, steps, init, teacher, folds)
     typer.echo(train_chainsaw(run, arch, threshold))
 
 
 @app.command()
 def egocentric(
     data: DataSet,
-    models: Registry,
+    models: Registry = None,
     arch: Literal["compact", "tdnn-small", "tdnn-big", "mlp", "resnet18"] = "compact",
     subset: Annotated[
         Literal["full", "foreground"],
@@ -152,16 +153,20 @@ def egocentric(
     from earscape_training.egocentric.train import Recipe, train_egocentric
     from earscape_training.run import Run
 
-    run = Run(data, models, name, runs, seed, steps, init, teacher, folds)
+    run = Run(data, own_models(models), name, runs, seed, steps, init, teacher, folds)
     typer.echo(train_egocentric(run, Recipe(arch, subset, participant_mean)))
 
 
 @app.command()
 def foreground(
-    data: DataSet, models: Registry, steps: Steps = None, seed: Seed = 0, runs: Runs = Path("runs")
+    data: DataSet,
+    models: Registry = None,
+    steps: Steps = None,
+    seed: Seed = 0,
+    runs: Runs = Path("runs"),
 ) -> None:
     """Train the detector of the wearer's own voice, from recordings of places and of speech."""
     from earscape_training.egocentric.train import train_foreground
     from earscape_training.run import Run
 
-    typer.echo(train_foreground(Run(data, models, "foreground", runs, seed, steps)))
+    typer.echo(train_foreground(Run(data, own_models(models), "foreground", runs, seed, steps)))

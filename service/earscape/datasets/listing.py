@@ -7,6 +7,7 @@ from pathlib import Path
 from earscape.audio.folders import files_in, is_hidden
 from earscape.choices import Split
 from earscape.datasets.clip import Clip
+from earscape.datasets.scenes import label_for
 from earscape.errors import InvalidTableError, naming
 from earscape.progress import tracked
 from earscape.tables import Table, read_table
@@ -92,7 +93,7 @@ def _read_folders(root: Path) -> Iterator[Clip]:
             del parts[0]
         if len(parts) > 1:  # a file beside the folders has no label
             group = "/".join(parts[:2]) if len(parts) > 2 else relative.as_posix()
-            yield Clip(relative.as_posix(), file, parts[0].lower(), group, split)
+            yield Clip(relative.as_posix(), file, label_for(parts[0]), group, split)
 
 
 def _read_table(path: Path, split: Split | None) -> list[Clip]:
@@ -145,9 +146,11 @@ def _label(line: int, row: dict[str, str]) -> str:
         labels = row["label"].lower().splitlines()
     else:
         marks = ((name, mark) for name, mark in row.items() if name not in _NOT_LABELS)
-        labels = [name for name, mark in marks if re.fullmatch("(?i)1([.,]0+)?|true", mark)]
+        labels = [
+            name for name, mark in marks if re.fullmatch(r"(?i)1([.,]0+)?(e\+?0+)?|true", mark)
+        ]
     if len(labels) != 1:
         raise InvalidTableError(
             f"Line {line} needs one label: in `label`, or as a 1 in its column."
         )
-    return labels[0]
+    return label_for(labels[0])

@@ -28,6 +28,12 @@ OF_VOICES = tuple(scene.name for scene in SCENES if scene.name in ENVIRONMENTS a
 QUIET = "quiet_indoors"
 
 
+def label_for(text: str) -> str:
+    """Return a label in lower case, and one of the 14 in its own spelling: `In traffic`, say."""
+    joined = text.lower().replace(" ", "_").replace("-", "_")
+    return joined if any(scene.name == joined for scene in SCENES) else text.lower()
+
+
 def with_speech(environment: str) -> str:
     """Return the name of an environment once a talker is mixed into it."""
     return f"speech_in_{environment.removeprefix('in_')}"

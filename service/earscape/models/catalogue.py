@@ -38,11 +38,6 @@ class Catalogue(BaseModel):
 
     models: list[ModelInfo]
 
-    @property
-    def ready(self) -> bool:
-        """Whether there is a model to serve."""
-        return any(model.status == "ready" for model in self.models)
-
 
 def catalogue(registry: Registry) -> Catalogue:
     """Load and describe every model."""

@@ -69,6 +69,11 @@ class Registry:
         self._found, self.entries = found, usable + self._bundled
         return True
 
+    @property
+    def serves_any(self) -> bool:
+        """Whether there is a sound model."""
+        return any(isinstance(entry.loaded, Model) for entry in self.entries)
+
     def faults(self) -> list[str]:
         """Say what is wrong with each folder as it now is, even if its old model still serves."""
         return [e.loaded for e in (*self._found, *self._bundled) if isinstance(e.loaded, str)]

@@ -36,7 +36,7 @@ class Desk:
     @property
     def ready(self) -> bool:
         """Whether a load balancer should send work here."""
-        return not self.draining and self.engine.models().ready
+        return not self.draining and self.engine.registry.serves_any
 
     @asynccontextmanager
     async def request(

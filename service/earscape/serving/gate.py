@@ -12,7 +12,7 @@ class Gate:
 
     def __init__(self) -> None:
         self._inside: set[asyncio.Timeout] = set()
-        self._closes_at: float | None = None
+        self._closed = False
 
     def __len__(self) -> int:
         return len(self._inside)
@@ -20,7 +20,7 @@ class Gate:
     @asynccontextmanager
     async def entered(self) -> AsyncIterator[None]:
         """Run a block, which ends with a retryable error if the gate closes first."""
-        if self._closes_at is not None:
+        if self._closed:
             raise ShuttingDownError
         try:
             async with asyncio.timeout(None) as limit:
@@ -34,6 +34,6 @@ class Gate:
 
     def close(self, after_s: float) -> None:
         """Admit nobody else, and give those inside some time to finish."""
-        self._closes_at = asyncio.get_running_loop().time() + after_s
+        self._closed, closes_at = True, asyncio.get_running_loop().time() + after_s
         for limit in self._inside:
-            limit.reschedule(self._closes_at)
+            limit.reschedule(closes_at)

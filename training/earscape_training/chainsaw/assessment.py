@@ -22,7 +22,7 @@ class SawAssessment:
     """Totals over folds, at the chosen threshold and at some others to compare it with."""
 
     def __init__(self, threshold: float) -> None:
-        self._thresholds = sorted({0.3, 0.6, threshold})
+        self._thresholds = sorted({0.3, 0.4, 0.5, 0.6, 0.7, threshold})
         self._hours: dict[str, float] = defaultdict(float)
         self._false_events: Counter[tuple[float, str]] = Counter()
         self._saw_scores: dict[str, list[float]] = defaultdict(list)

@@ -74,7 +74,7 @@ ARCHITECTURES = {
         hop_frames=24,
         context=_compact,
         batch_size=64,
-        schedule=Schedule(steps=4000, peak_rate=1.2e-2),
+        schedule=Schedule(steps=2000, peak_rate=1.5e-2),
     ),
     "frugal": Architecture(
         PcenSettings(sample_rate_hz=4000, frame_samples=1024, hop_samples=200, fft_samples=1024),

@@ -8,7 +8,7 @@ import { joined, summarise, summariseLive } from "./summaries.js";
 import { byId, say, showCost, showError, showSummary } from "./view.js";
 import { percent } from "./words.js";
 
-const LIVE_COLUMNS = 600; // a minute
+const LIVE_COLUMNS = 300; // half a minute
 const PRIVACY = byId("status").textContent;
 
 let models = [];

@@ -37,9 +37,9 @@ function sharesOfTime(parts) {
 function overTime(spans, duration_s) {
   const parts = joined(spans);
   const scores = sharesOfTime(parts);
-  const longest = scores[0]?.[0] ?? "";
+  const [longest, share] = scores[0] ?? [""];
   return {
-    answer: parts.length > 1 ? `Mostly ${longest.replaceAll("_", " ")}` : named(longest),
+    answer: parts.length > 1 ? `${share > 0.5 ? "Mostly" : "Longest:"} ${longest.replaceAll("_", " ")}` : named(longest),
     detail: `${counted(Math.max(0, parts.length - 1), "change")} in ${clock(duration_s)}.`,
     program: parts.find((part) => part.label === longest)?.program,
     scoresTitle: "Share of the time",
@@ -83,10 +83,11 @@ export function summarise(task, result) {
 export function summariseLive(change, window, spans) {
   const parts = joined(spans);
   const waiting = window?.silent ? "The microphone is silent; is it muted?" : "The first answer takes a few seconds.";
+  const sure = window?.label && window.label === change?.label ? ` ${percent(window.confidence)} sure now.` : "";
   const scores = window?.scores ? top(window.scores) : window?.probability !== undefined && [["chainsaw", window.probability]];
   return {
     answer: change ? named(change.label).replace(/^Environment$/, "No chainsaw") : "Listening…",
-    detail: !change || window.silent ? waiting : window.unknown ? UNKNOWN : `Since ${clock(change.start_s)}.`,
+    detail: !change || window.silent ? waiting : window.unknown ? UNKNOWN : `Since ${clock(change.start_s)}.${sure}`,
     program: change?.program,
     scoresTitle: scores ? "Top scores" : "Share of the time",
     scores: scores || sharesOfTime(parts),
