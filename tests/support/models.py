@@ -17,17 +17,26 @@ def copy_bundled(root, name, version, source="scene", **changes):
     return folder
 
 
-def loudness_model(root, name="loudness", labels=("faint", "loud"), width=64, frames=50, **fields):
-    """Write a model with a known answer and no history: is the mean of a window above 0?"""
+def loudness_model(
+    root, name="loudness", labels=("faint", "loud"), width=64, frames=50, unknown_above=99, **fields
+):
+    """Write a model with a known answer and no history: is the mean of a window above 0?
+
+    A mean over `unknown_above` is none of the labels.
+    """
     graph = parser.parse_model(f"""
         <ir_version: 8, opset_import: ["": 17]>
-        loudness (float[frames, {width}] frames) => (float[windows, 2] scores) {{
+        loudness (float[frames, {width}] frames) => (float[windows, 2] scores, float[windows] unknown) {{
             shape = Constant<value_ints = [-1, {width * frames}]>()
             signs = Constant<value = float[1, 2] {{-5, 5}}>()
             windows = Reshape(frames, shape)
             means = ReduceMean<axes = [1]>(windows)
             logits = MatMul(means, signs)
             scores = Softmax(logits)
+            limit = Constant<value_float = {float(unknown_above)}>()
+            flat = ReduceMean<axes = [1], keepdims = 0>(windows)
+            excess = Sub(flat, limit)
+            unknown = Sigmoid(excess)
         }}
     """)
     folder = root / name / "1"

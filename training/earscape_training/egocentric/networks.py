@@ -26,7 +26,8 @@ def build(arch: str, features: NamedFeatures, typical: Floats) -> keras.Model:
     else:
         mean, spread = typical.mean(axis=(0, 1), dtype=float), typical.std((0, 1), dtype=float)
         spread[spread <= 1e-6 * abs(mean)] = 1  # a constant column
-        x = layers.Normalization(mean=mean.tolist(), variance=(spread**2).tolist())(frames)
+        # Keras's Normalization layer would become two more inputs of the ONNX graph.
+        x = layers.Rescaling((1 / spread).tolist())(layers.Rescaling(1, (-mean).tolist())(frames))
     x = ARCHITECTURES[arch](x)
     if arch.startswith("compact"):
         context, summary = x, layers.Dropout(0.2)(ops.mean(x, axis=1, keepdims=True))

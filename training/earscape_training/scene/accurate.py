@@ -45,7 +45,7 @@ from earscape_training.start import Start
 from earscape_training.targets import Example, batch_of
 from earscape_training.trunk import unit
 
-_SCHEDULE = Schedule(steps=2000, peak_rate=3e-3, orthogonal=False)
+_SCHEDULE = Schedule(steps=1200, peak_rate=3e-3, orthogonal=False)
 _BATCH_SIZE, _USES, _KEPT = 128, 6, 20_000
 _WINDOWS = 4  # of a mixture, end to end
 _OUR_WEIGHT, _YAMNET_WEIGHT = 0.6, 0.6
