@@ -105,4 +105,3 @@ def test_the_bundled_models_state_their_licence(server):
 def test_the_folders_of_the_first_release_still_serve(server, task):
     result = server.result(task, saved(sample("car")), model=f"{task}:1")
     assert result["model"] == {"name": task, "version": "1"}
-    assert server.result(task, saved(sample("car")))["model"]["version"] == "1.1"

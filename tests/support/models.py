@@ -26,7 +26,7 @@ def loudness_model(
     """
     graph = parser.parse_model(f"""
         <ir_version: 8, opset_import: ["": 17]>
-        loudness (float[frames, {width}] frames) => (float[windows, 2] scores, float[windows] unknown) {{
+        loudness (float[frames, {width}] frames) => (float[n, 2] scores, float[n] unknown) {{
             shape = Constant<value_ints = [-1, {width * frames}]>()
             signs = Constant<value = float[1, 2] {{-5, 5}}>()
             windows = Reshape(frames, shape)

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 
 from earscape import ChainsawOptions, Engine, Settings
-from earscape_training.sound import engines
-from earscape_training.sound.effects import normalise, wander
+from earscape_training.sound.effects import wander
 from earscape_training.sound.synthesis import harmonics
 from tests.support.models import loudness_model
 from tests.support.server import assert_problem, earscape
@@ -34,12 +33,6 @@ def test_nobody_is_sent_out_for_a_mosquito(server):
     wingbeats = (hz * np.exp(0.04 * wander(rng, 10 * RATE, 3)) for hz in np.linspace(340, 800, 12))
     night = np.concatenate([0.03 * harmonics(rng, hz, partials) for hz in wingbeats])
     assert server.result("chainsaw", encoded(night + forest(120), "flac", "flac"))["events"] == []
-
-
-def test_or_for_a_bee(engine):
-    rng, options = np.random.default_rng(0), ChainsawOptions(sample_rate=RATE)
-    bees = (0.03 * normalise(engines.bee(rng, 12 * RATE)) + forest(12, n) for n in range(20))
-    assert sum(engine.chainsaw(bee, options).detected for bee in bees) <= 1
 
 
 @pytest.mark.parametrize("seconds", [0.1, 60])

@@ -43,6 +43,7 @@ def test_the_last_layer_learns_and_its_fp16_file_imports_again(ahead_ds, yamnet,
     clips = {label: saved(own_sound(label, 4, seed=0)) for label in SOURCES}
     results = {label: engine.scene(clip, Options(model="open")) for label, clip in clips.items()}
     assert [result.label for result in results.values()] == list(SOURCES)
+    assert all(result.confidence > 0.5 for result in results.values())
 
     models, out = tmp_path / "models", tmp_path / "out"
     command("models", "export", "open", "--models", models, "--output", out, "--format", "litert")

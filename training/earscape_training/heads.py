@@ -7,7 +7,7 @@ read the teacher's lessons from, and perhaps to `next_history`.
 from pathlib import Path
 
 import keras
-from keras import layers
+from keras import layers, ops
 
 import earscape_training.trunk  # noqa: F401 (it registers the layers that stored networks name)
 
@@ -15,13 +15,17 @@ _OF_A_TRUNK = ("summary", "context", "next_history")
 
 
 def with_heads(
-    trunk: keras.Model, classes: int, *, unknown: bool = False, activation: str = "softmax"
+    trunk: keras.Model, classes: int, *, unknown: bool = False, sigmoid: bool = False
 ) -> keras.Model:
     """Return a network that also gives `logits`, `scores` and, if asked, `unknown`."""
     outputs = {name: trunk.output[name] for name in _OF_A_TRUNK if name in trunk.output}
     dense = layers.Dense(classes, kernel_initializer="zeros", name="logits")
     outputs["logits"] = dense(outputs["summary"])
-    outputs["scores"] = layers.Activation(activation, name="scores")(outputs["logits"])
+    if sigmoid:  # shares of their sum, since a categorical loss leaves the sigmoids' scale adrift
+        each = ops.sigmoid(outputs["logits"])
+        outputs["scores"] = each / ops.sum(each, axis=-1, keepdims=True)
+    else:
+        outputs["scores"] = layers.Activation("softmax", name="scores")(outputs["logits"])
     if unknown:
         outputs["unknown"] = layers.Dense(1, "sigmoid", name="unknown")(outputs["summary"])
     return keras.Model(trunk.input, outputs)

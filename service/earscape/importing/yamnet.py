@@ -79,6 +79,7 @@ class Yamnet:
     convolutions: list[Convolution]
     head_kernel: Floats  # (classes, EMBEDDING_WIDTH)
     head_bias: Floats
+    shares: bool  # whether the sigmoids are divided by their sum, as in our own exports
     labels: list[str]  # if the file carries them
 
     @property
@@ -125,16 +126,18 @@ class _Graph:
         chained = all(a.Outputs(0) == b.Inputs(0) for (_, a), (_, b) in pairwise(layers))
         head = [step for code, step in self._steps if code == BuiltinOperator.FULLY_CONNECTED][-1]
         kernel = self._constant(head.Inputs(1))
-        sigmoid = any(code == BuiltinOperator.LOGISTIC for code, _ in self._steps)
+        codes = [code for code, _ in self._steps]
+        after_sigmoid = codes[codes.index(BuiltinOperator.LOGISTIC) :]
         convolutions = [self._convolution(*layer) for layer in layers]
         alike = [c.shape for c in convolutions] == LAYOUT and kernel.shape[1] == EMBEDDING_WIDTH
-        if not (alike and chained and sigmoid):
+        if not (alike and chained):
             raise ValueError("another network")
         return Yamnet(
             self._grid(layers[0][1].Inputs(0)),
             convolutions,
             kernel,
             self._bias(head, len(kernel)),
+            BuiltinOperator.DIV in after_sigmoid,
             self._labels(),
         )
 

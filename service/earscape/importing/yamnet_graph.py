@@ -28,7 +28,10 @@ def classifier(yamnet: Yamnet) -> onnx.ModelProto:
     graph = _Builder()
     weights = graph.constant(yamnet.head_kernel), graph.constant(yamnet.head_bias)
     logits = graph.add("Gemm", _embedding(graph, _windows(graph), yamnet), *weights, transB=1)
-    return graph.model(graph.add("Sigmoid", logits), "scores", len(yamnet.head_bias))
+    scores = graph.add("Sigmoid", logits)
+    if yamnet.shares:
+        scores = graph.add("LpNormalization", scores, p=1)
+    return graph.model(scores, "scores", len(yamnet.head_bias))
 
 
 def embedder(yamnet: Yamnet, *, overlapping: bool = True) -> onnx.ModelProto:

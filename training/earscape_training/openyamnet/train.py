@@ -56,7 +56,7 @@ def _train(
     keras.utils.set_random_seed(run.seed)
     trunk = network.build(weights)
     trunk.trainable = recipe.layers == "all"
-    model = with_heads(trunk, len(labels), activation="sigmoid")
+    model = with_heads(trunk, len(labels), sigmoid=True)
     model.get_layer("logits").bias.assign(np.full(len(labels), -np.log(len(labels) - 1)))
     end = fit_epochs(model, *_set_aside(recordings, labels), recipe, run.seed, folder)
     manifest = draft_manifest(
