@@ -28,7 +28,7 @@ def test_joined_scenes_become_segments(server):
     assert summary["change_rate"] == pytest.approx(2 / (90 / 0.48), abs=1e-6)
 
 
-@pytest.mark.parametrize("aggregation", set(Aggregation) - {Aggregation.STEADY})
+@pytest.mark.parametrize("aggregation", sorted(set(Aggregation) - {Aggregation.STEADY}))
 def test_the_papers_aggregations_merge_their_windows(server, aggregation):
     result = server.result("timeline", JOURNEY, aggregation=aggregation.value)
     windows = result["windows"]
