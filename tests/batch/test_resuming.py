@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 from contextlib import ExitStack
+from functools import partial
 
 import psutil
 import pytest
@@ -51,7 +52,8 @@ def test_a_killed_run_loses_and_repeats_nothing(archive, expected, tmp_path, for
         "--workers",
         2,
     ]
-    with running(*COMMAND, *arguments) as process:
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # background jobs ignore it
+    with running(*COMMAND, *arguments, preexec_fn=heeding) as process:
         _until_some_are_done(tmp_path)
         workers = psutil.Process(process.pid).children()
         process.send_signal(death)

@@ -27,7 +27,8 @@ def test_a_session_keeps_nothing_of_its_past(engine, task):
         for _ in range(minutes):
             session.push(minute)
         gc.collect()
-        return tracemalloc.get_traced_memory()[0]
+        ours = [tracemalloc.Filter(True, "*/earscape/*")]  # other tests' threads allocate too
+        return sum(trace.size for trace in tracemalloc.take_snapshot().filter_traces(ours).traces)
 
     tracemalloc.start()
     early, late = held_after(3), held_after(12)

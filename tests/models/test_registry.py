@@ -37,7 +37,7 @@ def folder(tmp_path_factory):
     not_onnx = copy_bundled(root, "not-onnx", 1, sha256=hashlib.sha256(b"text").hexdigest())
     (not_onnx / "model.onnx").write_bytes(b"text")
     copy_bundled(root, "wrong-labels", 1, labels=[{"name": "a"}, {"name": "b"}])
-    copy_bundled(root, "wrong-hop", 1, hop_frames=96)
+    copy_bundled(root, "wrong-hop", 1, hop_frames=48)
     return root
 
 

@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import BinaryIO
 from warnings import catch_warnings
 
-from dateutil.parser import UnknownTimezoneWarning, parse
-
 from earscape.batch.jobs import Clock, Job
 from earscape.batch.rows import Row, Stretch
 from earscape.batch.work import Outcome
@@ -158,6 +156,8 @@ def _offsets_s(
 
 def _clock_time(line: int, cell: str, clock: Clock) -> datetime:
     """Read a time in any spelling, if it says the same whatever is assumed."""
+    from dateutil.parser import UnknownTimezoneWarning, parse  # noqa: PLC0415 (few runs need it)
+
     year_first = bool(re.match(r"\d{4}", cell))
     with (
         suppress(ValueError, OverflowError, UnknownTimezoneWarning),

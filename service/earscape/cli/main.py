@@ -16,6 +16,7 @@ app = typer.Typer(
     help="Tells what surroundings a microphone is in.",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"max_content_width": 100},
     rich_markup_mode=None,  # loading Rich would double the time that --help takes
     pretty_exceptions_enable=False,  # they can print local variables, which hold audio
 )

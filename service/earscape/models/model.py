@@ -1,6 +1,7 @@
 """One loaded and checked model."""
 
 import hashlib
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,9 +28,12 @@ class Output(NamedTuple):
 
 
 class Model:
-    """Turns a run of frames into one row of scores for each window. Threads may share it."""
+    """Turns a run of frames into one row of scores for each window. Threads may share it.
 
-    def __init__(self, folder: Path) -> None:
+    A `dormant` one is known to run, and takes no memory for a session until it is first used.
+    """
+
+    def __init__(self, folder: Path, *, dormant: bool = False) -> None:
         self.folder, self.name, self.version = folder, folder.parent.name, folder.name
         try:
             self.manifest = Manifest.model_validate_json((folder / MANIFEST_FILE).read_bytes())
@@ -43,12 +47,10 @@ class Model:
             ) from error
         if hashlib.sha256(weights).hexdigest() != self.manifest.sha256:
             raise self._damaged(f"{MODEL_FILE} does not match the checksum in its manifest")
+        if dormant:
+            return
         try:
-            self._session = open_session(weights)
-            shapes = {item.name: item.shape for item in self._session.get_inputs()}
-            self._history_shape = shapes.get("history")
-            given = {item.name for item in self._session.get_outputs()}
-            self._outputs = ["scores", *given & {"unknown", "next_history"}]
+            self._network = _Network(weights)
             fits = self._fits_manifest()
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise self._damaged(f"{MODEL_FILE} does not run on the manifest's features") from error
@@ -57,12 +59,11 @@ class Model:
 
     def run(self, frames: Floats, history: Floats | None = None) -> Output:
         """Score whole windows. A stream starts with no history."""
-        inputs = {"frames": frames}
-        if self._history_shape is not None:
-            inputs["history"] = np.zeros(self._history_shape, "f4") if history is None else history
-        got = dict(zip(self._outputs, self._session.run(self._outputs, inputs), strict=True))
-        history = got["next_history"] if "history" in inputs else None
-        return Output(got["scores"], got.get("unknown"), history)
+        return self._network.run(frames, history)
+
+    @cached_property
+    def _network(self) -> "_Network":
+        return _Network((self.folder / MODEL_FILE).read_bytes())
 
     def _fits_manifest(self) -> bool:
         manifest = self.manifest
@@ -76,6 +77,23 @@ class Model:
 
     def _damaged(self, cause: str) -> ModelDamagedError:
         return ModelDamagedError(f"The model {self.name}:{self.version} is damaged: {cause}.")
+
+
+class _Network:
+    def __init__(self, weights: bytes) -> None:
+        self._session = open_session(weights)
+        shapes = {item.name: item.shape for item in self._session.get_inputs()}
+        self._history_shape = shapes.get("history")
+        given = {item.name for item in self._session.get_outputs()}
+        self._outputs = ["scores", *given & {"unknown", "next_history"}]
+
+    def run(self, frames: Floats, history: Floats | None) -> Output:
+        inputs = {"frames": frames}
+        if self._history_shape is not None:
+            inputs["history"] = np.zeros(self._history_shape, "f4") if history is None else history
+        got = dict(zip(self._outputs, self._session.run(self._outputs, inputs), strict=True))
+        history = got["next_history"] if "history" in inputs else None
+        return Output(got["scores"], got.get("unknown"), history)
 
 
 def open_session(weights: bytes) -> onnxruntime.InferenceSession:

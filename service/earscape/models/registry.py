@@ -25,6 +25,7 @@ class Entry:
     folder: Path
     bundled: bool
     stamp: tuple[object, ...]  # changes when its files do
+    superseded: bool  # a bundled model that is kept only for those who name its version
 
     @property
     def name(self) -> str:
@@ -40,7 +41,7 @@ class Entry:
     def loaded(self) -> Model | str:
         """The model, or what is wrong with it."""
         try:
-            return Model(self.folder)
+            return Model(self.folder, dormant=self.superseded)
         except ModelDamagedError as error:
             return str(error)
 
@@ -119,8 +120,9 @@ def _scan(root: Path, *, bundled: bool) -> list[Entry]:
     # Unlike pathlib, glob skips them, and does not fail if one vanishes while it looks.
     folders = [root / name for name in glob.glob("*/*/", root_dir=root)]  # noqa: PTH207
     folders.sort(key=lambda path: [int(n) for n in re.findall("[0-9]+", path.name)], reverse=True)
+    newest = {folder.parent: folder for folder in reversed(folders)}
     return [
-        Entry(folder, bundled, _stamp(folder))
+        Entry(folder, bundled, _stamp(folder), bundled and folder != newest[folder.parent])
         for folder in sorted(folders, key=lambda path: path.parent.name)
     ]
 
