@@ -25,5 +25,5 @@ def card(tmp_path_factory):
 @pytest.fixture(scope="session")
 def archive(tmp_path_factory):
     """Enough files for a run to be killed in the middle of."""
-    root, clips = tmp_path_factory.mktemp("archive"), [saved(forest(20)), saved(saw(20))]
+    root, clips = tmp_path_factory.mktemp("archive"), [saved(forest(40)), saved(saw(40))]
     return write_files(root, {f"{n % 3}/{n:03}.wav": clips[n % 7 == 0] for n in range(300)})

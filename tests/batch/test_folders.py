@@ -143,7 +143,7 @@ def test_odd_names_stay_text_everywhere(tmp_path):
 def test_a_terminal_shows_speed_and_time_left(archive):
     ours, theirs = pty.openpty()
     with subprocess.Popen(
-        [*COMMAND, "timeline", archive], stdout=subprocess.DEVNULL, stderr=theirs
+        [*COMMAND, "timeline", archive, "--workers", "1"], stdout=subprocess.DEVNULL, stderr=theirs
     ):
         shown = b""
         while b"Energy" not in shown:
