@@ -54,10 +54,18 @@ def engine_for(settings: Settings) -> Engine:
 def analyse(plan: Plan, jobs: Sequence[Job]) -> list[Outcome]:
     """Analyse some files. A bad one has a fault for its outcome."""
     engine = engine_for(plan.settings)
-    engine.registry.refresh()  # a cluster's worker outlives many runs
-    if engine.registry.find(plan.options.model or "").manifest.sha256 != plan.model_sha256:
-        raise ModelDamagedError(f"A worker has another {plan.options.model} than this command has.")
+    if not _has_the_model(engine, plan):
+        engine.registry.refresh()  # a cluster's worker outlives many runs
+        if not _has_the_model(engine, plan):
+            raise ModelDamagedError(f"A worker lacks the {plan.options.model} of this command.")
     return [_analyse(engine, plan, job) for job in jobs]
+
+
+def _has_the_model(engine: Engine, plan: Plan) -> bool:
+    try:
+        return engine.registry.find(plan.options.model or "").manifest.sha256 == plan.model_sha256
+    except EarscapeError:
+        return False
 
 
 def _analyse(engine: Engine, plan: Plan, job: Job) -> Outcome:
