@@ -1,6 +1,7 @@
 """Live streams on one server core: latency under load, and memory over a day. Linux only."""
 
 import asyncio
+import gc
 import math
 import os
 import random
@@ -31,10 +32,12 @@ app = typer.Typer()
 def latency(streams: int = 150, seconds: int = 15, upload: bool = False) -> None:
     """Time each window from its last sample; with --upload, beside uploads of an hour each."""
     with _on_one_core() as server:
+        time.sleep(2)  # the energy sampler loads in a server's first second
 
         async def load() -> list[list[float]]:
             return await asyncio.gather(*(_phone(server, seconds) for _ in range(streams)))
 
+        gc.freeze()  # a pause of this process would count as the server's
         if upload:  # from another process, so that it does not hold up the phones' timers
             Process(target=_upload_hours, args=(server,), daemon=True).start()
         cpu_s, started = server.cpu_s(), time.monotonic()

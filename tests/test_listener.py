@@ -31,7 +31,13 @@ def _scores(model, blocks):
 
 def _chunked(model, data, size, rate=RATE, channels=1):
     decoder = PcmDecoder(PcmFormat(Encoding.PCM_S16LE, rate, channels))
-    return _scores(model, (decoder.push(data[at : at + size]) for at in range(0, len(data), size)))
+
+    def blocks():
+        for at in range(0, len(data), size):
+            decoder.add(data[at : at + size])
+            yield decoder.take()
+
+    return _scores(model, blocks())
 
 
 def _pcm(samples):

@@ -3,10 +3,19 @@
 import numpy as np
 
 from earscape.arrays import Floats
+from earscape.errors import InvalidOptionError
 
 _CELL_S = 0.1
 _MEMORY = 0.9  # of the energy so far, at each cell: about a second
 _SWITCH_RATIO = 4.0  # 6 dB, so that two like microphones do not take turns
+
+
+def check_channel(channel: int | None, channels: int) -> None:
+    """Refuse the choice of a channel that is not there."""
+    if channel is not None and channel >= channels:
+        raise InvalidOptionError(
+            f"There is no channel {channel}: the audio has {channels}, counted from 0."
+        )
 
 
 class StrongestChannel:

@@ -1,7 +1,6 @@
 """A file's bytes to blocks of samples."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import BinaryIO
 
 import numpy as np
@@ -24,7 +23,10 @@ def decode(file: BinaryIO, limits: Limits, pcm: PcmFormat | None = None) -> Iter
         raise EmptyAudioError("There is no audio: the file or request body is empty.")
     file.seek(0)
     if pcm:
-        yield from map(PcmDecoder(pcm).push, iter(partial(file.read, BLOCK_SAMPLES * 2), b""))
+        decoder = PcmDecoder(pcm)
+        while chunk := file.read(BLOCK_SAMPLES * 2):
+            decoder.add(chunk)
+            yield decoder.take()
     elif sound := _open_plain(file, start):
         with sound:
             limits.check(sound.samplerate, sound.channels, sound.frames)

@@ -5,9 +5,9 @@ import soxr
 
 from earscape.arrays import Floats
 from earscape.audio.blocks import Block
-from earscape.audio.channels import StrongestChannel
+from earscape.audio.channels import StrongestChannel, check_channel
 from earscape.audio.limits import MIN_DURATION_S, Limits
-from earscape.errors import DamagedAudioError, EmptyAudioError, InvalidOptionError
+from earscape.errors import DamagedAudioError, EmptyAudioError
 
 # Float recorders keep peaks above full scale, but not 36 dB above it.
 _MAX_PEAK = 64
@@ -58,10 +58,7 @@ class MonoStream:
         return self._convert(np.empty((0, self._source_channels), np.float32), last=True)
 
     def _start(self, rate_hz: int, channels: int) -> None:
-        if self._channel is not None and self._channel >= channels:
-            raise InvalidOptionError(
-                f"There is no channel {self._channel}: the audio has {channels}, counted from 0."
-            )
+        check_channel(self._channel, channels)
         self._source_rate_hz, self._source_channels = rate_hz, channels
         if self._channel is None and channels > 1:
             self._selector = StrongestChannel(rate_hz, channels)

@@ -10,16 +10,22 @@ _RATE_HZ = 48000  # a packet decodes at this rate, whatever it was encoded from
 
 
 class OpusDecoder:
-    """Turns one packet at a time into a block."""
+    """Turns packets into blocks."""
 
     def __init__(self, channels: int) -> None:
         if channels > 2:
             raise InvalidOptionError(f"Opus packets have 1 or 2 channels, not {channels}.")
         self._codec = av.CodecContext.create("opus", "r")
         self._codec.layout = "stereo" if channels == 2 else "mono"
+        self._held = av.AudioFifo()
 
-    def push(self, packet: bytes) -> Block:
-        """Return a packet's samples."""
+    @property
+    def held_s(self) -> float:
+        """The length of what has been added and not yet taken."""
+        return self._held.samples / _RATE_HZ
+
+    def add(self, packet: bytes) -> None:
+        """Decode one packet, and hold its samples."""
         if packet.startswith((b"OggS", b"\x1a\x45\xdf\xa3", b"OpusHead", b"OpusTags")):
             raise DamagedAudioError(
                 "This is an Ogg or WebM file or its header; send one bare Opus packet a message."
@@ -28,6 +34,12 @@ class OpusDecoder:
             frames = self._codec.decode(av.Packet(packet))
         except av.FFmpegError as error:
             raise DamagedAudioError("This is not an Opus packet; send one a message.") from error
-        none = np.empty((self._codec.layout.nb_channels, 0), np.float32)
-        planar = np.concatenate([none, *(frame.to_ndarray() for frame in frames)], axis=1)
+        for frame in frames:
+            frame.pts = None
+            self._held.write(frame)
+
+    def take(self) -> Block:
+        """Return the samples."""
+        frame = self._held.read() if self._held.samples else None
+        planar = frame.to_ndarray() if frame else np.empty((self._codec.layout.nb_channels, 0))
         return Block(np.asarray(planar.T, np.float32), _RATE_HZ)

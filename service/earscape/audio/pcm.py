@@ -1,6 +1,7 @@
 """Headerless samples, arriving in chunks that may end inside a sample."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +20,7 @@ class PcmFormat:
     rate_hz: int
     channels: int
 
-    @property
+    @cached_property
     def bytes_per_sample(self) -> int:
         """The size of one sample of every channel."""
         return np.dtype(_TYPE_AND_SCALE[self.encoding][0]).itemsize * self.channels
@@ -30,16 +31,21 @@ class PcmDecoder:
 
     def __init__(self, form: PcmFormat) -> None:
         self._form = form
-        self._rest, self._started = b"", False
+        self._held, self._started = bytearray(), False
 
-    def seconds_in(self, size_bytes: int) -> float:
-        """Return how long a number of bytes plays for."""
-        return size_bytes / self._form.bytes_per_sample / self._form.rate_hz
+    @property
+    def held_s(self) -> float:
+        """The length of what has been added and not yet taken."""
+        return len(self._held) / self._form.bytes_per_sample / self._form.rate_hz
 
-    def push(self, chunk: bytes) -> Block:
-        """Return the samples that are now complete in every channel."""
+    def add(self, chunk: bytes) -> None:
+        """Hold a chunk."""
+        self._held += chunk
+
+    def take(self) -> Block:
+        """Return the samples that are complete in every channel."""
         dtype, scale = _TYPE_AND_SCALE[self._form.encoding]
-        data = self._rest + chunk
+        data = self._held
         if not self._started and data.startswith((b"RIFF", b"RF64", b"OggS", b"fLaC")):
             raise InvalidOptionError(
                 "This audio has a header, but encoding says that it has none. Post a file without "
@@ -47,7 +53,7 @@ class PcmDecoder:
             )
         self._started = self._started or bool(data)
         whole = len(data) - len(data) % self._form.bytes_per_sample
-        self._rest = data[whole:]
+        self._held = data[whole:]
         with np.errstate(invalid="ignore"):  # NaN is refused further on, by name
-            samples = np.frombuffer(data[:whole], dtype) * np.float32(scale)
+            samples = np.frombuffer(memoryview(data)[:whole], dtype) * np.float32(scale)
         return Block(samples.reshape(-1, self._form.channels), self._form.rate_hz)

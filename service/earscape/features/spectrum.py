@@ -5,11 +5,9 @@ from functools import cache
 from typing import Self
 
 import numpy as np
-import scipy.fft
-from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import BaseModel, Field, model_validator
 
-from earscape.arrays import Floats
+from earscape.arrays import Floats, windows_of
 
 Extractor = Callable[[Floats], Floats]
 """Gives a row for each whole frame in some samples, which start where its next frame does."""
@@ -45,12 +43,15 @@ def spectra(samples: Floats, framing: Framing) -> Iterator[Floats]:
     if len(samples) < size:
         yield np.empty((0, fft_size // 2 + 1), np.float32)
         return
-    frames = sliding_window_view(samples, size)[:: framing.hop_samples]  # (frames, size)
+    frames = windows_of(samples, size, framing.hop_samples)  # (frames, size)
     padded = np.zeros((min(len(frames), _BATCH_SAMPLES // fft_size), fft_size), np.float32)
+    # Unless it scales its result, NumPy works in double precision, several times slower. With the
+    # taper undoing that scale it is as quick as SciPy, which takes 0.2 s and 15 MB to load.
+    taper = periodic_hann(size) * np.float32(fft_size)
     for start in range(0, len(frames), len(padded)):
         batch = frames[start : start + len(padded)]
-        np.multiply(batch, periodic_hann(size), out=padded[: len(batch), :size])
-        yield np.abs(scipy.fft.rfft(padded[: len(batch)]))
+        np.multiply(batch, taper, out=padded[: len(batch), :size])
+        yield np.abs(np.fft.rfft(padded[: len(batch)], norm="forward"))
 
 
 @cache

@@ -5,19 +5,19 @@ A stream reads on only once its answers are sent, which is the back-pressure in 
 """
 
 import asyncio
-from collections.abc import Awaitable, Mapping
-from typing import Any, Protocol, TypeVar
+from collections.abc import Mapping
+from typing import Any, Protocol
 
 from earscape.engine import Engine
 from earscape.errors import IdleTimeoutError, LimitExceededError, ProtocolError, validated
 from earscape.live.config import ListenConfig
 from earscape.live.messages import Change, Message
+from earscape.live.session import Session
 from earscape.observability.visits import Visit
 
 MAX_CHUNK_BYTES = 4 << 20
 _SMALL_CHUNK_BYTES = 1 << 14
-
-_T = TypeVar("_T")
+_BILLING_S = 5
 
 
 class Connection(Protocol):
@@ -33,38 +33,73 @@ class Connection(Protocol):
 async def converse(engine: Engine, connection: Connection, visit: Visit) -> None:
     """Serve one stream to its end."""
     timeout_s = engine.settings.idle_timeout_s
+    try:
+        async with asyncio.timeout(timeout_s) as deadline:
+            watched = _Watched(connection, deadline, timeout_s)
+            session = engine.listen(await _config(watched))
+            visit.task = f"live_{session.config.task}"
+            visit.model = f"{session.model.name}:{session.model.version}"
+            try:
+                await _follow(session, watched, visit)
+            finally:
+                visit.charge(*session.bill())
+    except TimeoutError as error:
+        raise IdleTimeoutError(
+            f"The client has {watched.awaited} nothing for {timeout_s:g} s; "
+            "open a new stream with offset_s and last_label to go on."
+        ) from error
 
-    async def in_time(step: Awaitable[_T], verb: str) -> _T:
-        try:
-            async with asyncio.timeout(timeout_s):
-                return await step
-        except TimeoutError as error:
-            raise IdleTimeoutError(
-                f"The client has {verb} nothing for {timeout_s:g} s; "
-                "open a new stream with offset_s and last_label to go on."
-            ) from error
 
+async def _config(connection: Connection) -> ListenConfig:
+    first = await connection.receive()
+    if first is None or isinstance(first, bytes):
+        raise ProtocolError("The first message must be the config, before any audio.")
+    return validated(ListenConfig, first)
+
+
+async def _follow(session: Session, connection: Connection, visit: Visit) -> None:
     async def answer(messages: list[Message]) -> None:
-        visit.charge(*session.bill())  # as it goes, since a stream may last for days
         for message in messages:
             if isinstance(message, Change):
                 visit.predicted([message.label])
-            await in_time(connection.send(message), "read")
+            await connection.send(message)
 
-    first = await in_time(connection.receive(), "sent")
-    if first is None or isinstance(first, bytes):
-        raise ProtocolError("The first message must be the config, before any audio.")
-    config = validated(ListenConfig, first)
-    session = engine.listen(config)
-    visit.task, visit.model = f"live_{config.task}", f"{session.model.name}:{session.model.version}"
-    while (chunk := await in_time(connection.receive(), "sent")) is not None:
+    while (chunk := await connection.receive()) is not None:
         if not isinstance(chunk, bytes):
             raise ProtocolError("This is a second config; to change it, open a new stream.")
         if len(chunk) > MAX_CHUNK_BYTES:
             raise LimitExceededError(f"A chunk may have up to {MAX_CHUNK_BYTES} bytes; cut it up.")
         for piece in session.slices(chunk):
             if messages := session.push(piece):
+                if session.unbilled_s >= _BILLING_S:  # as it goes, since a stream may last for days
+                    visit.charge(*session.bill())
                 await answer(messages)
             if len(chunk) > _SMALL_CHUNK_BYTES:
                 await asyncio.sleep(0)  # other streams' turn
-    await answer(session.finish())
+    messages = session.finish()
+    visit.charge(*session.bill())  # before the client can know that the stream has ended
+    await answer(messages)
+
+
+class _Watched:
+    """A connection that puts a deadline off each time that it begins to wait."""
+
+    def __init__(self, connection: Connection, deadline: asyncio.Timeout, timeout_s: float) -> None:
+        self._connection, self._deadline, self._timeout_s = connection, deadline, timeout_s
+        self._clock, self._put_off_at = asyncio.get_running_loop().time, 0.0
+        self.awaited = "sent"
+
+    async def receive(self) -> Mapping[str, Any] | bytes | None:
+        self._wait_until("sent")
+        return await self._connection.receive()
+
+    async def send(self, message: Message) -> None:
+        self._wait_until("read")
+        await self._connection.send(message)
+
+    def _wait_until(self, awaited: str) -> None:
+        self.awaited, slack_s = awaited, self._timeout_s / 20
+        # With some slack, since a new timer for each chunk would cost more than holding the chunk.
+        if (now := self._clock()) > self._put_off_at + slack_s:
+            self._put_off_at = now
+            self._deadline.reschedule(now + slack_s + self._timeout_s)

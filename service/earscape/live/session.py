@@ -2,10 +2,9 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from earscape.audio.blocks import Block
+from earscape.audio.channels import check_channel
 from earscape.audio.limits import Limits
 from earscape.audio.pcm import PcmDecoder, PcmFormat
 from earscape.choices import Encoding, LiveTask, StreamEncoding
@@ -31,23 +30,24 @@ if TYPE_CHECKING:
     from earscape.audio.opus import OpusDecoder
 
 # A few milliseconds of work at most, so that a large chunk holds nobody else up.
-_SLICE_BYTES = 1 << 16
+_SLICE_BYTES = _HELD_SAMPLES = 1 << 16
 
 
 class Session:
     """Holds on to its model, so that a stream keeps one version from start to end."""
 
     def __init__(self, registry: Registry, meter: EnergyMeter, config: ListenConfig) -> None:
-        self._config, self._label = config, config.last_label
+        self.config, self._label = config, config.last_label
         self.model = model = registry.get(config.task, config.model)
         if isinstance(features := model.manifest.features, ExternalFeatures):
             raise FeatureMismatchError(f"The model {model.name} takes features, not live audio.")
         self._listener = Listener(features, config, Limits())
         self._follower = _follower(registry, model, config)
         self._programs = {label.name: label.program for label in model.manifest.labels}
-        self._decoder = _decoder(config)
+        rate_hz, channels = config.sample_rate or 48000, config.channels or 1
+        self._decoder = _decoder(config, rate_hz, channels)
         clock_time(config.start_time, config.offset_s)  # an impossible date is refused now
-        self._held = bytearray()
+        self._most_held_s = _HELD_SAMPLES / rate_hz / channels
         self._due_s = model.manifest.window_s
         self._next_heartbeat_s = config.offset_s + config.heartbeat_s
         self._last: Window | None = None
@@ -55,14 +55,16 @@ class Session:
         self._meter, self._cpu_s = meter, 0.0
         self._usage, self._billed_s = meter.usage(0), 0.0
 
+    @property
+    def unbilled_s(self) -> float:
+        """The audio heard since the last bill."""
+        return self._listener.duration_s - self._billed_s
+
     def bill(self) -> tuple[float, Usage]:
         """Return the seconds of audio, and their cost, since this was last called."""
-        usage, heard_s = self._meter.usage(self._cpu_s), self._listener.duration_s - self._billed_s
-        self._usage, self._cpu_s, self._billed_s = (
-            self._usage + usage,
-            0.0,
-            self._listener.duration_s,
-        )
+        usage, heard_s = self._meter.usage(self._cpu_s), self.unbilled_s
+        self._usage += usage
+        self._cpu_s, self._billed_s = 0.0, self._listener.duration_s
         return heard_s, usage
 
     def slices(self, chunk: bytes) -> Iterator[bytes]:
@@ -72,34 +74,34 @@ class Session:
 
     def push(self, chunk: bytes) -> list[Message]:
         """Return the messages that a piece of audio completes."""
-        if isinstance(self._decoder, PcmDecoder):
-            # Most chunks complete no window, and one pass over several costs no more than over one.
-            self._held += chunk
-            heard_s = self._listener.duration_s + self._decoder.seconds_in(len(self._held))
-            if heard_s < self._due_s and len(self._held) < _SLICE_BYTES:
-                return []
-            chunk, self._held = bytes(self._held), bytearray()
-        with self._metered():
-            return self._hear(self._decoder.push(chunk))
+        started_s = time.thread_time()
+        self._decoder.add(chunk)
+        # Most chunks complete no window, and one pass over several costs no more than over one.
+        waiting_s = min(self._due_s - self._listener.duration_s, self._most_held_s)
+        messages = self._hear() if self._decoder.held_s >= waiting_s else []
+        self._cpu_s += time.thread_time() - started_s
+        return messages
 
     def finish(self) -> list[Message]:
         """Return what is left once the audio has ended, with the summary last."""
-        with self._metered():
-            messages = self._hear(self._decoder.push(bytes(self._held))) if self._held else []
-            frames, duration_s = self._listener.finish(), self._listener.duration_s
-            messages += self._announce(self._follower.push(frames, duration_s))
-            verdict, totals = self._follower.finish(duration_s)
-            messages += self._change(verdict)
-        start = clock_time(self._config.start_time, self._config.offset_s)
+        started_s = time.thread_time()
+        messages = self._hear()
+        frames, duration_s = self._listener.finish(), self._listener.duration_s
+        messages += self._announce(self._follower.push(frames, duration_s))
+        verdict, totals = self._follower.finish(duration_s)
+        messages += self._change(verdict)
+        self._cpu_s += time.thread_time() - started_s
+        start = clock_time(self.config.start_time, self.config.offset_s)
         shared = Heard.of(self.model, start, self._listener, silent=self._silent).shared
         shared["usage"] = self._usage + self._meter.usage(self._cpu_s)
         return [*messages, StreamSummary(**totals, **shared)]
 
-    def _hear(self, block: Block) -> list[Message]:
-        return list(self._announce(self._follower.push(self._listener.push(block), None)))
+    def _hear(self) -> list[Message]:
+        frames = self._listener.push(self._decoder.take())
+        return list(self._announce(self._follower.push(frames, None)))
 
     def _announce(self, steps: Iterator[Step]) -> Iterator[Message]:
-        config = self._config
+        config = self.config
         for window, verdict in steps:
             add_clock_times(config.start_time, [window])
             self._last, self._silent = window, self._silent and window.silent
@@ -122,16 +124,10 @@ class Session:
                 program=self._programs[verdict.label],
                 silent=self._last.silent,
             )
-            add_clock_times(self._config.start_time, [change])
+            add_clock_times(self.config.start_time, [change])
             self._label = verdict.label
-            self._next_heartbeat_s = change.end_s + self._config.heartbeat_s
+            self._next_heartbeat_s = change.end_s + self.config.heartbeat_s
             yield change
-
-    @contextmanager
-    def _metered(self) -> Iterator[None]:
-        started_s = time.thread_time()
-        yield
-        self._cpu_s += time.thread_time() - started_s
 
 
 def _follower(registry: Registry, model: Model, config: ListenConfig) -> Follower:
@@ -150,14 +146,12 @@ def _follower(registry: Registry, model: Model, config: ListenConfig) -> Followe
     )
 
 
-def _decoder(config: ListenConfig) -> "PcmDecoder | OpusDecoder":
-    rate_hz, channels = config.sample_rate or 48000, config.channels or 1
+def _decoder(config: ListenConfig, rate_hz: int, channels: int) -> "PcmDecoder | OpusDecoder":
     try:
         Limits().check(rate_hz, channels, 0)
     except LimitExceededError as error:  # in a config these are mistakes, not a size to reduce
         raise InvalidOptionError(str(error)) from error
-    if config.channel is not None and config.channel >= channels:
-        raise InvalidOptionError(f"There is no channel {config.channel} among {channels}.")
+    check_channel(config.channel, channels)
     if config.encoding == StreamEncoding.OPUS:
         from earscape.audio.opus import OpusDecoder  # noqa: PLC0415 (FFmpeg is slow to load)
 

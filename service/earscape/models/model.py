@@ -100,5 +100,6 @@ def open_session(weights: bytes) -> onnxruntime.InferenceSession:
     """Open a session on one thread: requests supply the parallelism, and idle threads spin."""
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = False  # or each model keeps its own peak for ever
     options.log_severity_level = 4  # its errors reach us as exceptions
     return onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])

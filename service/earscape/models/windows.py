@@ -4,10 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from earscape.arrays import Floats
+from earscape.arrays import Floats, windows_of
 from earscape.features.frames import Frames, mirrored
 from earscape.models.model import Model
 
@@ -71,7 +70,7 @@ class WindowScorer:
         end = self._covered_by(count)
         scores, unknown, self._history = self._model.run(self._frames[:end], self._history)
         unknown = np.zeros(count, np.float32) if unknown is None else unknown
-        silent = sliding_window_view(self._silent[:end], self._size)[:: self._hop].all(axis=1)
+        silent = windows_of(self._silent[:end], self._size, self._hop).all(axis=1)
         used = count * self._hop
         self._frames, self._silent = self._frames[used:], self._silent[used:]
         first, self._done = self._done, self._done + count

@@ -1,6 +1,7 @@
 """The serving process: REST and gRPC on one event loop, from start to SIGTERM."""
 
 import asyncio
+import gc
 import ipaddress
 import logging
 import signal
@@ -38,6 +39,7 @@ async def _run(desk: Desk, http: HttpServer, listener: socket.socket) -> None:
     host = f"[{host}]" if ":" in host else host
     rpc = RpcServer(desk, host)
     known = _log_models(desk.engine, set())
+    gc.freeze()  # or each full collection walks all that was imported, while every stream waits
     await rpc.start()
     listener.listen(http.config.backlog)
     serving = asyncio.create_task(http.serve([listener]))
