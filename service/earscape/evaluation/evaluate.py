@@ -18,7 +18,7 @@ from earscape.evaluation import sweeps
 from earscape.evaluation.metrics import Figures, measure
 from earscape.evaluation.scoring import ScoredClip, Scorer
 from earscape.evaluation.sweeps import Point
-from earscape.models.model import CARD_FILE, KERAS_FILE, MODEL_FILE, Model
+from earscape.models.model import KERAS_FILE, MODEL_FILE, Model
 from earscape.models.shelf import add_model
 from earscape.tasks.results import ModelId
 
@@ -131,9 +131,12 @@ def add_with_thresholds(model: Model, figures: Figures, registry: Path) -> Path:
     events = manifest.events
     if manifest.task == "chainsaw" and labels[0].threshold:
         events = events.model_copy(update={"threshold": labels[0].threshold})
-    manifest = manifest.model_copy(update={"labels": labels, "events": events})
-    files = (model.folder / name for name in (KERAS_FILE, CARD_FILE))
-    more = {file.name: file.read_bytes() for file in files if file.is_file()}
+    training = {**manifest.training, "thresholds_added_to": f"{model.name}:{model.version}"}
+    manifest = manifest.model_copy(
+        update={"labels": labels, "events": events, "training": training}
+    )
+    keras_file = model.folder / KERAS_FILE
+    more = {KERAS_FILE: keras_file.read_bytes()} if keras_file.is_file() else {}
     return add_model(registry, model.name, (model.folder / MODEL_FILE).read_bytes(), manifest, more)
 
 
