@@ -10,12 +10,12 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-import av
 import numpy as np
 import soundfile
 import typer
 from sklearn.metrics import precision_recall_fscore_support
 
+from benchmarks.harness import encoded
 from earscape import (
     Aggregation,
     ChainsawOptions,
@@ -186,13 +186,7 @@ def _with_gain(path: Path, gain_db: float) -> bytes:
 
 
 def _encoded(form: str, codec: str, bit_rate: int, path: Path, rate: int = _RATE) -> bytes:
-    file = io.BytesIO()
-    with av.open(file, "w", form) as container:
-        stream = container.add_stream(codec, rate, layout="mono", bit_rate=bit_rate)
-        frame = av.AudioFrame.from_ndarray(_samples(path)[None], "flt", "mono")
-        frame.rate, frame.pts = _RATE, 0
-        container.mux([*stream.encode(frame), *stream.encode(None)])
-    return file.getvalue()
+    return encoded(_samples(path), form, codec, bit_rate, rate)
 
 
 if __name__ == "__main__":

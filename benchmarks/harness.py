@@ -1,5 +1,6 @@
-"""Starting servers and commands, and watching what they cost."""
+"""Starting servers and commands, making their inputs, and watching what they cost."""
 
+import io
 import os
 import select
 import socket
@@ -11,7 +12,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import av
 import httpx
+import numpy as np
 import psutil
 import soundfile
 import soxr
@@ -91,6 +94,17 @@ def write_journey(path: Path, rate: int, seconds: float, channels: int = 1) -> N
     with soundfile.SoundFile(path, "w", rate, channels) as file:
         for left in range(round(seconds * rate), 0, -len(once)):
             file.write(once[:left])
+
+
+def encoded(samples: np.ndarray, form: str, codec: str, bit_rate: int, rate: int) -> bytes:
+    """Return mono samples of 16 kHz as a file."""
+    file = io.BytesIO()
+    with av.open(file, "w", form) as container:
+        stream = container.add_stream(codec, rate, layout="mono", bit_rate=bit_rate)
+        frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+        frame.rate, frame.pts = 16000, 0
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    return file.getvalue()
 
 
 def _is_ready(http: httpx.Client) -> bool:
