@@ -68,7 +68,7 @@ class Engine:
         self._limits = Limits(self.settings.max_duration_s)
         # glibc keeps freed memory for reuse only up to the size of the largest block freed so far.
         # Without this, a fifth of a short request goes to asking the kernel for pages again.
-        np.empty(4 << 20, np.uint8)
+        np.empty(8 << 20, np.uint8)
 
     def models(self) -> Catalogue:
         """Load, check and describe every model."""

@@ -72,6 +72,9 @@ def test_thresholds_come_from_validation_and_make_a_new_version(run, tmp_path):
     with running_server("--models", tmp_path / "models") as server:
         listed = server.http.get("/v1/models").json()["models"]
     assert [m["thresholds"] for m in listed if m["name"] == "loudness"] == [best, {}]
+    card = (tmp_path / "models/loudness/2/README.md").read_text()
+    assert card.startswith("# loudness:2\n")
+    assert "loudness:1" in card
 
 
 def test_speech_is_mixed_into_the_scenes_that_have_a_name_for_that(tmp_path):

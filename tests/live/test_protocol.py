@@ -4,7 +4,6 @@ import threading
 import time
 from itertools import pairwise
 
-import av
 import grpc
 import numpy as np
 import pytest
@@ -14,7 +13,7 @@ from hypothesis import strategies as st
 
 from tests.support.server import running_server
 from tests.support.sounds import RATE, SAMPLES, forest, sample, saw, silence
-from tests.support.streams import CONFIG, chunks, only, over_grpc, over_websocket, pcm
+from tests.support.streams import CONFIG, chunks, only, opus_packets, over_grpc, over_websocket, pcm
 
 pytestmark = pytest.mark.parametrize("talk", [over_grpc, over_websocket])
 
@@ -108,14 +107,11 @@ def test_a_resumed_stream_goes_on_without_a_flip(server, talk):
     assert (change["previous_label"], change["label"]) == ("music", "wind_turbulence")
 
 
-@pytest.mark.parametrize("layout", ["mono", "stereo"])
-def test_opus_packets(server, talk, layout):
-    encoder = av.CodecContext.create("libopus", "w")
-    encoder.rate, encoder.layout, encoder.format = RATE, layout, "flt"
-    frame = av.AudioFrame.from_ndarray(sample("music", 10)[None], "flt", "mono")
-    frame.rate, frame.pts = RATE, 0
-    packets = [bytes(packet) for packet in [*encoder.encode(frame), *encoder.encode(None)]]
-    config = {"encoding": "opus", "channels": encoder.layout.nb_channels}
+@pytest.mark.parametrize("channels", [1, 2])
+def test_opus_packets(server, talk, channels):
+    # An encoder may change between mono and stereo as its bit rate does.
+    packets = opus_packets("mono")[:250] + opus_packets("stereo")[250:]
+    config = {"encoding": "opus", "channels": channels}
     answers = talk(server, [config, *packets[:9], b"", *packets[9:]])
     assert answers[-1][1]["seconds_by_label"] == pytest.approx({"music": 10}, abs=0.05)
 

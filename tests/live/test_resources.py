@@ -7,13 +7,14 @@ import threading
 import time
 import tracemalloc
 from contextlib import suppress
+from functools import partial
 
 import grpc
 import pytest
 from websockets.exceptions import ConnectionClosed
 
 from earscape import ListenConfig
-from tests.support.server import running_server
+from tests.support.server import eventually, running_server
 from tests.support.sounds import SAMPLES, sample
 from tests.support.streams import CONFIG, open_listen, open_socket, over_grpc, pcm
 
@@ -99,4 +100,6 @@ def test_abandoned_streams_give_their_places_back():
                 assert next(call).HasField("window")
                 call.cancel()
         assert over_grpc(server, [CONFIG, audio])[-1][0] == "summary"
+        heard_s = partial(server.metric, "earscape_audio_seconds_total", protocol="websocket")
+        eventually(lambda: heard_s() == 30)  # they are charged all the same
         assert "Traceback" not in server.log.read_text()

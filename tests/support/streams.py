@@ -4,12 +4,14 @@ import json
 import threading
 from contextlib import suppress
 
+import av
 import grpc
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
 from earscape.rpc.wire import fields_in, request_of
 from earscape.v1 import earscape_pb2 as pb
+from tests.support.sounds import RATE, sample
 
 CONFIG = {"task": "scene", "encoding": "pcm_s16le", "sample_rate": 16000}
 
@@ -20,6 +22,15 @@ def pcm(samples):
 
 def chunks(data, size=3200):
     return [data[start : start + size] for start in range(0, len(data), size)]
+
+
+def opus_packets(layout):
+    """Return 10 s of music."""
+    encoder = av.CodecContext.create("libopus", "w")
+    encoder.rate, encoder.layout, encoder.format = RATE, layout, "flt"
+    frame = av.AudioFrame.from_ndarray(sample("music", 10)[None], "flt", "mono")
+    frame.rate, frame.pts = RATE, 0
+    return [bytes(packet) for packet in [*encoder.encode(frame), *encoder.encode(None)]]
 
 
 def open_listen(channel, sent, **keywords):

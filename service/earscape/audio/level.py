@@ -34,5 +34,5 @@ class LevelMeter:
 def silent_cells(samples: Floats, cell_samples: int) -> NDArray[np.bool_]:
     """Return whether each cell is digital silence, which may rest at any offset."""
     cells = samples.reshape(-1, cell_samples)
-    movement = cells - cells.mean(axis=1, keepdims=True)
+    movement = cells - cells.sum(axis=1, keepdims=True) / cell_samples
     return np.asarray(np.vecdot(movement, movement) < _SILENT_POWER * cell_samples)

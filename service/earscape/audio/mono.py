@@ -25,7 +25,7 @@ class MonoStream:
         self._source_rate_hz = rate_hz
         self._source_channels = 0
         self._source_samples = 0
-        self._clipped_samples = 0
+        self._clipped_samples, self._peak = 0, 0.0
         self._selector: StrongestChannel | None = None
         self._resampler: soxr.ResampleStream | None = None
 
@@ -67,16 +67,18 @@ class MonoStream:
 
     def _convert(self, samples: Floats, *, last: bool) -> Floats:
         if self._selector:
-            _check_range(samples)
+            peak = _checked_peak(samples)
             mono = self._selector.push(samples, last=last)
         else:
             mono = np.ascontiguousarray(samples[:, self._channel or 0])
-            _check_range(mono)
-        self._clipped_samples += int(np.count_nonzero(np.abs(mono) >= _CLIPPING_LEVEL))
+            peak = _checked_peak(mono)
+        self._peak = max(self._peak, peak)
+        if self._peak >= _CLIPPING_LEVEL:
+            self._clipped_samples += int(np.count_nonzero(np.abs(mono) >= _CLIPPING_LEVEL))
         return self._resampler.resample_chunk(mono, last) if self._resampler else mono
 
 
-def _check_range(samples: Floats) -> None:
+def _checked_peak(samples: Floats) -> float:
     peak = float(np.maximum(samples.max(initial=0), -samples.min(initial=0)))
     if not np.isfinite(peak):
         raise DamagedAudioError(
@@ -87,3 +89,4 @@ def _check_range(samples: Floats) -> None:
             f"Float samples reach {peak:.6g}, but full scale is 1; "
             "if they are on the 16-bit scale, divide them by 32768."
         )
+    return peak

@@ -1,7 +1,7 @@
 """One live stream: chunks of audio in, messages out, in memory that does not grow."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from earscape.audio.channels import check_channel
@@ -48,7 +48,7 @@ class Session:
         self._decoder = _decoder(config, rate_hz, channels)
         clock_time(config.start_time, config.offset_s)  # an impossible date is refused now
         self._most_held_s = _HELD_SAMPLES / rate_hz / channels
-        self._due_s = model.manifest.window_s
+        self._due_s, self._hop_s = model.manifest.window_s, model.manifest.hop_s
         self._next_heartbeat_s = config.offset_s + config.heartbeat_s
         self._last: Window | None = None
         self._silent = True
@@ -67,10 +67,11 @@ class Session:
         self._cpu_s, self._billed_s = 0.0, self._listener.duration_s
         return heard_s, usage
 
-    def slices(self, chunk: bytes) -> Iterator[bytes]:
+    def slices(self, chunk: bytes) -> Iterable[bytes]:
         """Cut a chunk into pieces for `push`. An Opus packet stays whole."""
-        step = _SLICE_BYTES if isinstance(self._decoder, PcmDecoder) else len(chunk) or 1
-        return (chunk[start : start + step] for start in range(0, len(chunk), step))
+        if len(chunk) <= _SLICE_BYTES or not isinstance(self._decoder, PcmDecoder):
+            return [chunk] if chunk else []
+        return (chunk[at : at + _SLICE_BYTES] for at in range(0, len(chunk), _SLICE_BYTES))
 
     def push(self, chunk: bytes) -> list[Message]:
         """Return the messages that a piece of audio completes."""
@@ -105,7 +106,7 @@ class Session:
         for window, verdict in steps:
             add_clock_times(config.start_time, [window])
             self._last, self._silent = window, self._silent and window.silent
-            self._due_s += self.model.manifest.hop_s
+            self._due_s += self._hop_s
             if not config.changes_only:
                 yield window
             yield from self._change(verdict)

@@ -35,6 +35,7 @@ class WindowScorer:
     def __init__(self, model: Model, offset_s: float = 0) -> None:
         self._model = model
         self._size, self._hop = model.manifest.window_frames, model.manifest.hop_frames
+        self._window_s, self._hop_s = model.manifest.window_s, model.manifest.hop_s
         self._frames = np.empty((0, model.manifest.features.width), np.float32)
         self._silent = np.empty(0, np.bool_)
         self._history: Floats | None = None
@@ -74,9 +75,8 @@ class WindowScorer:
         used = count * self._hop
         self._frames, self._silent = self._frames[used:], self._silent[used:]
         first, self._done = self._done, self._done + count
-        hop_s, window_s = self._model.manifest.hop_s, self._model.manifest.window_s
-        starts_s = [round(self._offset_s + n * hop_s, 3) for n in range(first, self._done)]
-        ends_s = [round(start_s + window_s, 3) for start_s in starts_s]
+        starts_s = [round(self._offset_s + n * self._hop_s, 3) for n in range(first, self._done)]
+        ends_s = [round(start_s + self._window_s, 3) for start_s in starts_s]
         return Scored(scores, unknown, np.asarray(silent), starts_s, ends_s)
 
     def finish(self, duration_s: float) -> Scored:

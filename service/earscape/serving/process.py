@@ -4,6 +4,7 @@ import asyncio
 import gc
 import ipaddress
 import logging
+import os
 import signal
 import socket
 import sys
@@ -26,12 +27,23 @@ _log = logging.getLogger("earscape")
 
 def serve(settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl-C."""
+    _take_turns()
     logs.configure(settings.log_format)
     desk = Desk(Engine(settings))
     listener = _bind(settings, has_keys=bool(desk.keys))
     http = HttpServer(desk)
     with asyncio.Runner(loop_factory=http.config.get_loop_factory()) as runner:
         runner.run(_run(desk, http, listener))
+
+
+def _take_turns() -> None:
+    """Keep a waking thread from interrupting a running one. Later threads inherit this.
+
+    gRPC's own threads wake for every chunk, and on a busy core that costs a sixth of the streams.
+    """
+    if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+        with suppress(OSError):  # a sandbox may forbid it
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 async def _run(desk: Desk, http: HttpServer, listener: socket.socket) -> None:
