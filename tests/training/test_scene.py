@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import numpy as np
+import onnx
 import pytest
 import tensorflow as tf
 
@@ -8,7 +9,12 @@ from earscape import EarscapeError, Options
 from earscape.features.logmel import log_mel
 from earscape_training import fitting
 from earscape_training.checkpoint import Checkpoint
+from earscape_training.reading import read_corpus
+from earscape_training.run import Run
+from earscape_training.scene.batches import batches
+from earscape_training.scene.mixing import MixedScenes
 from earscape_training.scene.network import HISTORY_SHAPE
+from earscape_training.teacher import Teacher
 from tests.support.data import write_files
 from tests.support.needs import shared_file
 from tests.support.sounds import RATE, SAMPLES, sample, saved
@@ -32,6 +38,23 @@ def test_it_writes_a_model_that_the_service_serves(corpus, tmp_path):
     loaded = tf.saved_model.load(saved_model)
     outputs = loaded.serve(frames, np.zeros(HISTORY_SHAPE, np.float32))
     np.testing.assert_allclose(model.run(frames)[0], outputs["scores"], atol=1e-4)
+
+
+def test_the_judge_labels_blends_and_softens_labels(corpus, tmp_path):
+    recordings = read_corpus(Run(corpus, tmp_path, "scene", tmp_path))
+    scenes = MixedScenes(recordings, Teacher(shared_file("yamnet/yamnet.tflite"), recordings))
+    rng, names = np.random.default_rng(0), [label.name for label in scenes.labels]
+    mixtures = [scenes.make(rng) for _ in range(150)]
+    assert any(m.label is None and m.target(14).sum() > 0.2 for m in mixtures)
+    for mixture in (m for m in mixtures if m.label is not None):
+        assert mixture.target(14).argmax() == mixture.label
+    for name in ("music", "speech_in_music"):
+        examples = (scenes.labelled(rng, names.index(name)) for _ in range(20))
+        beliefs = [example.belief for example in examples if example.belief is not None]
+        assert names[np.mean(beliefs, axis=0).argmax()] == name
+
+    _, targets, weights = next(batches(rng, scenes))
+    np.testing.assert_allclose(targets["logits"].sum(axis=-1)[weights["logits"] > 0], 1, rtol=1e-5)
 
 
 def test_an_interrupted_run_resumes_and_a_seed_repeats(corpus, tmp_path, monkeypatch):
@@ -78,4 +101,5 @@ def test_a_head_on_yamnet(corpus, tmp_path):
     engine = train("scene-accurate", corpus, tmp_path, "--steps", 1, "--yamnet", yamnet)
     assert engine.scene(saved(sample("music")), Options(model="scene-accurate")).label == "music"
     (head,) = (tmp_path / "runs").glob("*/model.onnx")
-    assert head.stat().st_size < yamnet.stat().st_size  # none of its weights
+    kinds = {weights.data_type for weights in onnx.load(head).graph.initializer}
+    assert onnx.TensorProto.INT8 not in kinds  # none of its weights

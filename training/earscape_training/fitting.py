@@ -22,7 +22,6 @@ Batches = Callable[[Generator], Iterator[Batch]]
 
 _T = TypeVar("_T")
 _CHECKPOINT_STEPS = 100
-_LESSON_WEIGHT = 12.0
 _UNKNOWN_WEIGHT = 0.5
 
 
@@ -33,6 +32,7 @@ class Schedule:
     steps: int
     peak_rate: float
     orthogonal: bool = True
+    lesson_weight: float = 12  # of the teacher's loss, against 1 for the labels'
     temperature: float = 1  # what the logits are divided by at the end, to calibrate them
 
 
@@ -57,11 +57,17 @@ class Recycler(Generic[_T]):
 
 
 def fit(
-    network: keras.Model, loss: object, batches: Batches, plan: Schedule, seed: int, folder: Path
+    network: keras.Model,
+    loss: object,
+    batches: Batches,
+    plan: Schedule,
+    seed: int,
+    folder: Path,
+    stage: str = "checkpoint",
 ) -> None:
-    """Train a network, going on from the checkpoint in `folder` if there is one."""
+    """Train a network, going on from this stage's checkpoint in `folder` if there is one."""
     model = _student(network, loss, plan)
-    checkpoint = Checkpoint(model, folder / "checkpoint.npz")
+    checkpoint = Checkpoint(model, folder / f"{stage}.npz")
     if done := checkpoint.restore().get("step", 0):
         say(f"Resuming from step {done}.")
     stream, ledger = batches(np.random.default_rng([seed, done])), Ledger(folder)
@@ -81,10 +87,10 @@ def fit(
 
 def _student(network: keras.Model, loss: object, plan: Schedule) -> keras.Model:
     """Return the network with a head from its `context` to the teacher's lessons, compiled."""
-    lesson = keras.layers.Dense(COMPONENTS)(network.output["context"])
+    lesson = keras.layers.Dense(COMPONENTS, name="lesson")(network.output["context"])
     parts = {
         "logits": (network.output["logits"], loss, 1.0),
-        "lesson": (lesson, "mean_squared_error", _LESSON_WEIGHT),
+        "lesson": (lesson, "mean_squared_error", plan.lesson_weight),
     }
     if "unknown" in network.output:
         parts["unknown"] = (network.output["unknown"], "binary_crossentropy", _UNKNOWN_WEIGHT)

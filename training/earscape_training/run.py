@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 
 from earscape.errors import InvalidOptionError
@@ -31,7 +32,10 @@ class Run:
 
     def folder(self, inputs: Iterable[object]) -> Path:
         """Return the run's own folder. Only the same arguments and inputs find it again."""
-        identity = repr((self.steps, self.seed, self.teacher is not None, *inputs))
+        # Another release may have another network, which the checkpoint would not fit.
+        identity = repr(
+            (version("earscape"), self.steps, self.seed, self.teacher is not None, *inputs)
+        )
         folder = self.runs / f"{self.name}-{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
         folder.mkdir(parents=True, exist_ok=True)
         return folder

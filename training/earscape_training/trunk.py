@@ -15,21 +15,23 @@ from keras import KerasTensor, layers, ops
 WIDTH = 192
 
 
-def embed(block: KerasTensor) -> KerasTensor:
-    """Return (batch, WIDTH) from log spectra of (batch, 24 frames, bands)."""
+def embed(
+    block: KerasTensor, channels: tuple[int, int, int] = (24, 32, 32), width: int = WIDTH
+) -> KerasTensor:
+    """Return (batch, width) from log spectra of (batch, 24 frames, bands)."""
     spectrum = ops.mean(block, axis=1, keepdims=True)
     level = ops.mean(spectrum, axis=2, keepdims=True)
     # On a log scale a microphone's response is a constant in each band, so the first plane is the
     # same on every device. The second keeps the spectrum's shape, and neither holds the gain.
     x = ops.stack([block - spectrum, (block - level) / 2], axis=-1)  # (frames, bands, 2)
-    x = unit(layers.Conv2D(24, 4, 2, "same", use_bias=False), x)
-    x = unit(layers.Conv2D(32, 3, 2, "same", use_bias=False), x)
-    x = unit(layers.Conv2D(32, 3, (1, 2), "same", use_bias=False), x)
-    x = layers.Reshape((x.shape[1], -1))(x)  # (6 steps, bands / 8 * 32)
+    x = unit(layers.Conv2D(channels[0], 4, 2, "same", use_bias=False), x)
+    x = unit(layers.Conv2D(channels[1], 3, 2, "same", use_bias=False), x)
+    x = unit(layers.Conv2D(channels[2], 3, (1, 2), "same", use_bias=False), x)
+    x = layers.Reshape((x.shape[1], -1))(x)  # (6 steps, bands / 8 * channels)
     x = unit(layers.Dense(96, use_bias=False), x)
     x = unit(layers.Conv1D(128, 3, use_bias=False), x)
     pooled = ops.concatenate([ops.mean(x, axis=1), ops.max(x, axis=1)], axis=-1)
-    return unit(layers.Dense(WIDTH, use_bias=False), pooled)
+    return unit(layers.Dense(width, use_bias=False), pooled)
 
 
 def unit(layer: layers.Layer, x: KerasTensor, dropout: float = 0) -> KerasTensor:

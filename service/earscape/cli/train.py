@@ -100,7 +100,7 @@ def scene_accurate(
     seed: Seed = 0,
     runs: Runs = Path("runs"),
 ) -> None:
-    """Train a head on YAMNet's frozen embedding, and join it to a model of the 14 scenes."""
+    """Train heads on YAMNet's frozen layers, and join them to a model of the 14 scenes."""
     from earscape_training.run import Run
     from earscape_training.scene.accurate import train_accurate
 

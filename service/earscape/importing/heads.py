@@ -17,7 +17,7 @@ HEADS = BUNDLED / ".heads"  # hidden from the registry, which could not run them
 
 
 def add_heads(yamnet: Yamnet, registry: Path) -> Iterator[Path]:
-    """Yield the folder of each model whose head was trained on this very embedding."""
+    """Yield the folder of each model whose head was trained on these very weights."""
     for path in sorted(HEADS.glob(f"*/{MANIFEST_FILE}")):
         manifest = Manifest.model_validate_json(path.read_bytes())
         if manifest.training["yamnet_fingerprint"] == yamnet.fingerprint:
@@ -26,13 +26,13 @@ def add_heads(yamnet: Yamnet, registry: Path) -> Iterator[Path]:
 
 
 def joined(yamnet: Yamnet, head: bytes) -> bytes:
-    """Return one model, in which the head gets its `embedding` from the same `frames`."""
-    front, back = yamnet_graph.embedder(yamnet), onnx.load_from_string(head)
+    """Return one model, in which the head gets what is `heard` from the same `frames`."""
+    front, back = yamnet_graph.hearing(yamnet), onnx.load_from_string(head)
     back = compose.add_prefix(back, "head/", rename_inputs=False, rename_outputs=False)
     graph = onnx.helper.make_graph(
         [*front.graph.node, *back.graph.node],
         "joined",
-        [item for item in back.graph.input if item.name != "embedding"],
+        [item for item in back.graph.input if item.name != "heard"],
         back.graph.output,
         [*front.graph.initializer, *back.graph.initializer],
     )

@@ -18,6 +18,10 @@ from earscape.importing.yamnet import (
 )
 
 OPSET, IR_VERSION = 17, 8
+TEXTURE_WIDTH = 2048
+
+_Layer = tuple[str, Grid | None]  # its output, and that output's grid if it is in bytes
+_TAPS = (16, 20)  # convolutions of 512 channels, 6 steps and 4 bands
 # Without VNNI, x86 adds two products of bytes in 16 bits, which 8-bit weights can overflow.
 # Depthwise kernels are multiplied another way.
 _LARGEST_WEIGHT, _LARGEST_DEPTHWISE_WEIGHT = 63, 127
@@ -27,7 +31,8 @@ def classifier(yamnet: Yamnet) -> onnx.ModelProto:
     """Return a model from `frames` to `scores`."""
     graph = _Builder()
     weights = graph.constant(yamnet.head_kernel), graph.constant(yamnet.head_bias)
-    logits = graph.add("Gemm", _embedding(graph, _windows(graph), yamnet), *weights, transB=1)
+    embedding = _embedding(graph, _layers(graph, _windows(graph), yamnet))
+    logits = graph.add("Gemm", embedding, *weights, transB=1)
     scores = graph.add("Sigmoid", logits)
     if yamnet.shares:
         scores = graph.add("LpNormalization", scores, p=1)
@@ -37,8 +42,24 @@ def classifier(yamnet: Yamnet) -> onnx.ModelProto:
 def embedder(yamnet: Yamnet, *, overlapping: bool = True) -> onnx.ModelProto:
     """Return a model from `frames` to each window's `embedding`."""
     graph = _Builder()
-    windows = _windows(graph, overlapping=overlapping)
-    return graph.model(_embedding(graph, windows, yamnet), "embedding", EMBEDDING_WIDTH)
+    layers = _layers(graph, _windows(graph, overlapping=overlapping), yamnet)
+    return graph.model(_embedding(graph, layers), "embedding", EMBEDDING_WIDTH)
+
+
+def textures(yamnet: Yamnet, *, overlapping: bool = True) -> onnx.ModelProto:
+    """Return a model from `frames` to each window's `texture`."""
+    graph = _Builder()
+    layers = _layers(graph, _windows(graph, overlapping=overlapping), yamnet, _TAPS[-1] + 1)
+    return graph.model(_texture(graph, layers), "texture", TEXTURE_WIDTH)
+
+
+def hearing(yamnet: Yamnet) -> onnx.ModelProto:
+    """Return a model from `frames` to what is `heard`: the texture, then the embedding's root."""
+    graph = _Builder()
+    layers = _layers(graph, _windows(graph), yamnet)
+    parts = _texture(graph, layers), graph.add("Sqrt", _embedding(graph, layers))
+    width = TEXTURE_WIDTH + EMBEDDING_WIDTH
+    return graph.model(graph.add("Concat", *parts, axis=1), "heard", width)
 
 
 def _windows(graph: "_Builder", *, overlapping: bool = True) -> str:
@@ -53,14 +74,26 @@ def _windows(graph: "_Builder", *, overlapping: bool = True) -> str:
     return graph.add("Concat", *halves, axis=2)
 
 
-def _embedding(graph: "_Builder", x: str, yamnet: Yamnet) -> str:
+def _embedding(graph: "_Builder", layers: list[_Layer]) -> str:
+    return graph.add("Flatten", graph.add("GlobalAveragePool", graph.floats(*layers[-1])))
+
+
+def _texture(graph: "_Builder", layers: list[_Layer]) -> str:
+    """Return the mean, and then the mean square, over time of the roots of two middle layers."""
+    maps = graph.add("Concat", *(graph.floats(*layers[tap]) for tap in _TAPS), axis=1)
+    squares = graph.add("ReduceMean", maps, axes=[3], keepdims=0)  # (windows, channels, steps)
+    moments = graph.add("Concat", graph.add("Sqrt", squares), squares, axis=1)
+    return graph.add("ReduceMean", moments, axes=[2], keepdims=0)
+
+
+def _layers(graph: "_Builder", x: str, yamnet: Yamnet, count: int | None = None) -> list[_Layer]:
     if grid := yamnet.input_grid:
         x = graph.add("QuantizeLinear", x, *graph.grid(grid))
-    for layer in yamnet.convolutions:
+    layers = []
+    for layer in yamnet.convolutions[:count]:
         x, grid = _convolve(graph, x, grid, layer), layer.grid
-    if grid:
-        x = graph.add("DequantizeLinear", x, *graph.grid(grid))
-    return graph.add("Flatten", graph.add("GlobalAveragePool", x))
+        layers.append((x, grid))
+    return layers
 
 
 def _convolve(graph: "_Builder", x: str, grid: Grid | None, layer: Convolution) -> str:
@@ -115,6 +148,9 @@ class _Builder:
 
     def grid(self, grid: Grid) -> tuple[str, str]:
         return self.constant(grid.step), self.constant(grid.zero, np.uint8)
+
+    def floats(self, x: str, grid: Grid | None) -> str:
+        return self.add("DequantizeLinear", x, *self.grid(grid)) if grid else x
 
     def model(self, result: str, name: str, width: int) -> onnx.ModelProto:
         graph = helper.make_graph(

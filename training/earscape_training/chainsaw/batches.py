@@ -1,7 +1,7 @@
 """Training batches for the chainsaw detectors."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
 
@@ -13,16 +13,14 @@ from earscape.features.logmel import LogMelSettings, compress, mel_magnitudes
 from earscape_training.chainsaw.mixing import ChainsawMixer
 from earscape_training.chainsaw.networks import Architecture
 from earscape_training.corpus import Recording
-from earscape_training.fitting import Batch, Recycler
-from earscape_training.sound.devices import Microphones, distort
+from earscape_training.fitting import Batch
+from earscape_training.sound.devices import Microphones
 from earscape_training.sound.effects import RATE_HZ, gain, normalise, resample
 from earscape_training.targets import Example, batch_of
-from earscape_training.teacher import Teacher
 
 _SAW_SHARE = 0.42
-_USES, _KEPT = 6, 3000
-_MINING_STEPS = 700
-_MINED_RECORDINGS = 1200
+_MINING_STEPS = 500
+_MINED_RECORDINGS = 800
 
 
 @dataclass(frozen=True)
@@ -31,17 +29,14 @@ class MinedBatches:
 
     architecture: Architecture
     mixer: ChainsawMixer
-    teacher: Teacher | None
     detect: Callable[[Floats], Floats]  # frames to a score for each window
 
     def __call__(self, rng: Generator) -> Iterator[Batch]:
         """Yield inputs, targets and weights without end."""
-        mixed = Recycler(self._example, _USES, _KEPT)
         for step in count(1):
             if step % _MINING_STEPS == 0:
                 self._mine(rng)
-            examples = (mixed(rng) for _ in range(self.architecture.batch_size))
-            yield batch_of([replace(e, frames=self._record(rng, e.frames)) for e in examples])
+            yield batch_of([self._example(rng) for _ in range(self.architecture.batch_size)])
 
     def _frames(self, samples: Floats) -> Floats:
         """Return a recording's frames at a usual level, filled or cut to whole windows."""
@@ -56,25 +51,19 @@ class MinedBatches:
         return Microphones(features) if isinstance(features, LogMelSettings) else None
 
     def _example(self, rng: Generator) -> Example:
-        """Return a whole mixture, as mel magnitudes or as finished PCEN frames."""
         saw = rng.random() < _SAW_SHARE
-        mixture = self.mixer.make(rng, saw=saw)
-        features = self.architecture.features
-        samples = resample(distort(rng, mixture.samples), features.sample_rate_hz)
-        if isinstance(features, LogMelSettings):
-            spectra = mel_magnitudes(samples, features)
-        else:
-            spectra = features.extractor()(samples * gain(rng.uniform(-60, -10)))
-        lessons = self.teacher.lessons(mixture.subject, 3).mean(0)[None] if self.teacher else None
-        return Example(spectra, int(not saw), lessons)
+        samples, lessons = self.mixer.make(rng, saw=saw)
+        return Example(self._record(rng, samples), int(not saw), lessons)
 
-    def _record(self, rng: Generator, spectra: Floats) -> Floats:
+    def _record(self, rng: Generator, samples: Floats) -> Floats:
+        """Return one window of a mixture, as a random recorder hears it."""
         features, size = self.architecture.features, self.architecture.window_frames
-        start = rng.integers(len(spectra) - size + 1)
-        crop = spectra[start : start + size]
         if self._microphones and isinstance(features, LogMelSettings):
+            length = (size - 1) * features.hop_samples + features.frame_samples
+            crop = mel_magnitudes(samples[rng.integers(len(samples) - length) :][:length], features)
             return compress(self._microphones.record(rng, crop, rng.uniform(-65, -10)), features)
-        return _shift_mask_and_blur(rng, crop)
+        frames = features.extractor()(samples * gain(rng.uniform(-60, -10)))
+        return _shift_mask_and_blur(rng, frames[rng.integers(len(frames) - size + 1) :][:size])
 
     def _mine(self, rng: Generator) -> None:
         negatives = self.mixer.negatives

@@ -1,6 +1,7 @@
 """Saws and other sounds, near and far, over the same forests."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,9 @@ from earscape.arrays import Floats
 from earscape.datasets.clip import ROOM_RESPONSE, SPEECH
 from earscape.errors import InvalidTableError
 from earscape_training.corpus import Pool, Recording
+from earscape_training.fitting import Recycler
 from earscape_training.sound import engines, synthesis
+from earscape_training.sound.devices import distort
 from earscape_training.sound.effects import (
     choose,
     filtered,
@@ -21,27 +24,46 @@ from earscape_training.sound.effects import (
     mix,
     normalise,
     power_between,
+    resample,
     reverberate,
     wander,
 )
 from earscape_training.sound.sources import Rooms
+from earscape_training.teacher import Teacher
 
 SAW = "chainsaw"
 BEDS = ("forest", "environment")
 MIXTURE_SAMPLES = 54_000  # a little more than a window, and a quick length for the FFT
 
+_USES, _KEPT = 10, 1500
+
 
 class Mixture(NamedTuple):
-    """What the recorder hears, and what stands out in it as heard from close by."""
+    """What the recorder hears, and the teacher's lesson on what stands out in it."""
 
     samples: Floats
-    subject: Floats
+    lessons: Floats | None
+
+
+class _Layer(NamedTuple):
+    """A source or a bed, at the detector's rate."""
+
+    samples: Floats
+    lessons: Floats | None
+    # Where a far saw lies. Insects can be far louder above that, and still mask nothing.
+    low_band_rms: float
 
 
 class ChainsawMixer:
-    """Treats both classes alike, so that distance, bed and recorder are no clue."""
+    """Treats both classes alike, so that distance, bed and recorder are no clue.
 
-    def __init__(self, recordings: Sequence[Recording]) -> None:
+    Sources and beds are costly and are used several times, but each example is a new pair of them.
+    """
+
+    def __init__(
+        self, recordings: Sequence[Recording], rate_hz: int, teacher: Teacher | None = None
+    ) -> None:
+        self._rate_hz, self._teacher = rate_hz, teacher
         self._saws = Pool(r for r in recordings if r.label == SAW)
         self.negatives = [r for r in recordings if r.label not in {SAW, ROOM_RESPONSE}]
         if not (self._saws and self.negatives):
@@ -56,25 +78,42 @@ class ChainsawMixer:
         self._rooms = Rooms(recordings)
         self.hard_negatives: list[tuple[Recording, int]] = []
         """Where the detector, as trained so far, hears a saw that is not there."""
+        self._recycled_beds = Recycler(lambda rng: self._layer(rng, self._bed(rng)), _USES, _KEPT)
+        self._sources = {
+            (saw, far): Recycler(partial(self._source, saw=saw, far=far), _USES, _KEPT)
+            for saw in (False, True)
+            for far in (False, True)
+        }
 
     def make(self, rng: Generator, *, saw: bool) -> Mixture:
-        """Return one example."""
-        if not saw and rng.random() < 0.25:
-            return Mixture(bed := self._bed(rng), bed)
+        """Return one example, at unit RMS."""
+        bed = self._recycled_beds(rng)
+        if not saw and rng.random() < 0.2:
+            return Mixture(bed.samples, bed.lessons)
+        far = rng.random() < 0.6
+        source = self._sources[saw, far](rng)
+        if far:
+            ratio = bed.low_band_rms / source.low_band_rms * gain(rng.uniform(-7, 14))
+        else:
+            ratio = gain(rng.uniform(0, 25) if rng.random() < 0.4 else 80)
+        return Mixture(normalise(source.samples * np.float32(ratio) + bed.samples), source.lessons)
+
+    def _source(self, rng: Generator, *, saw: bool, far: bool) -> _Layer:
+        if not (saw or far) and rng.random() < 0.2:  # they can only be heard from close by
+            insect = choose(rng, (engines.mosquito, engines.bee, engines.bee))
+            return self._layer(rng, normalise(insect(rng, MIXTURE_SAMPLES)))
         draw = self._saw if saw else self._other
-        source = draw(rng)
+        close = draw(rng)
         if rng.random() < 0.15:  # a crew has several saws
-            source = mix(source, draw(rng), rng.uniform(0, 10))
-        roll = rng.random()
-        if roll < 0.3:
-            return Mixture(source, source)
-        bed = self._bed(rng)
-        if roll < 0.45:
-            return Mixture(mix(source, bed, rng.uniform(3, 25)), source)
-        far = self._at_a_distance(rng, source)
-        # Judged where a far saw lies, since insects can be far louder and still mask nothing.
-        level = np.sqrt(power_between(bed, 100, 2000) / power_between(far, 100, 2000))
-        return Mixture(normalise(far * np.float32(level * gain(rng.uniform(-7, 16))) + bed), source)
+            close = mix(close, draw(rng), rng.uniform(0, 10))
+        return self._layer(rng, self._at_a_distance(rng, close) if far else close, close)
+
+    def _layer(self, rng: Generator, samples: Floats, close: Floats | None = None) -> _Layer:
+        subject = samples if close is None else close
+        lessons = self._teacher.lessons(subject, 3).mean(0)[None] if self._teacher else None
+        samples = distort(rng, samples)
+        low_band_rms = float(np.sqrt(power_between(samples, 100, 2000)))
+        return _Layer(resample(samples, self._rate_hz), lessons, low_band_rms)
 
     def _saw(self, rng: Generator) -> Floats:
         if rng.random() < 0.35:
@@ -84,12 +123,10 @@ class ChainsawMixer:
 
     def _other(self, rng: Generator) -> Floats:
         roll = rng.random()
-        if roll < 0.2:
-            simulate = choose(
-                rng, (engines.mosquito, engines.bee, engines.bee, engines.steady_motor)
-            )
+        if roll < 0.1:
+            simulate = choose(rng, (engines.mosquito, engines.steady_motor, engines.steady_motor))
             return normalise(simulate(rng, MIXTURE_SAMPLES))
-        if roll < 0.36 and self.hard_negatives:
+        if roll < 0.28 and self.hard_negatives:
             recording, start = choose(rng, self.hard_negatives)
             stretch = recording.samples[start : start + MIXTURE_SAMPLES]
             return normalise(np.resize(stretch, MIXTURE_SAMPLES))
@@ -115,4 +152,4 @@ class ChainsawMixer:
         air = np.exp(-((hz / log_uniform(rng, 1500, 8000)) ** 1.4))
         leaves = low_pass(hz, log_uniform(rng, 350, 2500), rng.uniform(1, 3))
         fading = np.exp(rng.uniform(0, 0.3) * wander(rng, len(samples), 1))
-        return np.asarray(filtered(samples, air * leaves) * fading, np.float32)
+        return normalise(filtered(samples, air * leaves) * fading)

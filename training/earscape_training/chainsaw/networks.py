@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import keras
 from keras import KerasTensor, layers, ops
@@ -31,9 +32,9 @@ class Architecture:
 
 
 def _compact(frames: KerasTensor) -> KerasTensor:
-    blocks = each_block(frames, 24, embed)
+    blocks = each_block(frames, 24, partial(embed, channels=(16, 24, 24), width=128))
     pooled = [layers.AveragePooling1D(3, 1)(blocks), layers.MaxPooling1D(3, 1)(blocks) / 2]
-    return unit(layers.Dense(256, use_bias=False), ops.concatenate(pooled, -1), dropout=0.1)
+    return unit(layers.Dense(128, use_bias=False), ops.concatenate(pooled, -1), dropout=0.1)
 
 
 def _frugal(frames: KerasTensor) -> KerasTensor:
@@ -74,7 +75,8 @@ ARCHITECTURES = {
         hop_frames=24,
         context=_compact,
         batch_size=64,
-        schedule=Schedule(steps=2000, peak_rate=1.5e-2),
+        # YAMNet cannot hear a far saw, so its lessons count for little.
+        schedule=Schedule(steps=2000, peak_rate=1e-2, lesson_weight=3),
     ),
     "frugal": Architecture(
         PcenSettings(sample_rate_hz=4000, frame_samples=1024, hop_samples=200, fft_samples=1024),

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-import keras
 import tensorflow as tf
 
 from earscape.arrays import Floats
@@ -13,12 +12,14 @@ from earscape_training.chainsaw.assessment import SawAssessment
 from earscape_training.chainsaw.batches import MinedBatches
 from earscape_training.chainsaw.mixing import SAW, ChainsawMixer
 from earscape_training.chainsaw.networks import ARCHITECTURES
+from earscape_training.chainsaw.objective import saw_loss
 from earscape_training.corpus import Recording, duration_s, fingerprint
 from earscape_training.fitting import fit
 from earscape_training.folds import cross_validated
 from earscape_training.publish import Trained, draft_manifest, provenance
 from earscape_training.reading import read_corpus
 from earscape_training.run import Run
+from earscape_training.sound.effects import RATE_HZ
 from earscape_training.start import Start
 from earscape_training.teacher import Teacher
 
@@ -29,7 +30,7 @@ def train_chainsaw(run: Run, arch: str, threshold: float) -> Path:
     """Cross-validate if asked, train on everything, and return the new model's folder."""
     start = Start.of(run, "chainsaw", ARCHITECTURES[arch].features if arch == "compact" else None)
     recordings = read_corpus(run)
-    ChainsawMixer(recordings)  # it names what is missing, before any time is spent
+    ChainsawMixer(recordings, RATE_HZ)  # it names what is missing, before any time is spent
     train = partial(_train, run, start, arch, threshold)
     return cross_validated(run, recordings, train, SawAssessment(threshold)).publish(run)
 
@@ -48,9 +49,10 @@ def _train(
         return saw
 
     teacher = Teacher(run.teacher, recordings) if run.teacher else None
-    batches = MinedBatches(architecture, ChainsawMixer(recordings), teacher, detect)
+    mixer = ChainsawMixer(recordings, architecture.features.sample_rate_hz, teacher)
+    batches = MinedBatches(architecture, mixer, detect)
     plan = start.schedule(run, architecture.schedule, duration_s(recordings))
-    fit(model, keras.losses.SparseCategoricalCrossentropy(True), batches, plan, run.seed, folder)
+    fit(model, saw_loss, batches, plan, run.seed, folder)
     facts = {"steps": plan.steps, "parameters": model.count_params()}
     manifest = draft_manifest(
         task="chainsaw",

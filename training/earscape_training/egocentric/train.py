@@ -64,11 +64,13 @@ def train_foreground(run: Run) -> Path:
 def from_places(run: Run, recipe: Recipe, recordings: Sequence[Recording]) -> Trained:
     """Train on recordings that each have one place."""
     mixer = mixing.BadgeMixer(recordings)
+    # On validation groups, places are learned better from the embedding.
+    teacher = Teacher(run.teacher, recordings, textures=False) if run.teacher else None
     problem = Problem(
         recipe.arch,
         mixing.FEATURES,
         mixer.labels,
-        mixer.places(recipe.subset, Teacher(run.teacher, recordings) if run.teacher else None),
+        mixer.places(recipe.subset, teacher),
         [recipe, *fingerprint(recordings)],
         duration_s(recordings),
         mixer.knows_unknown,

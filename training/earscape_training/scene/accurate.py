@@ -1,10 +1,11 @@
-"""`earscape train scene-accurate`: a head on YAMNet's frozen embedding, beside the scene model.
+"""`earscape train scene-accurate`: heads on YAMNet's frozen layers, beside the scene model.
 
-The two are trained apart and their logits are added. Trained together, the head would learn to
+The three are trained apart and their logits are added. Trained together, the heads would learn to
 trust the scene network, which knows the training recordings by heart.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,17 +18,16 @@ from numpy.random import Generator
 from earscape.arrays import Floats
 from earscape.errors import InvalidOptionError, InvalidTableError
 from earscape.features.logmel import compress, mel_magnitudes
-from earscape.importing import yamnet_graph
 from earscape.importing.heads import joined
 from earscape.importing.yamnet import (
     EMBEDDING_WIDTH,
     FEATURES,
     HOP_FRAMES,
     WINDOW_FRAMES,
-    Yamnet,
     read_yamnet,
 )
-from earscape.models.model import KERAS_FILE, MANIFEST_FILE, MODEL_FILE, open_session
+from earscape.importing.yamnet_graph import TEXTURE_WIDTH
+from earscape.models.model import KERAS_FILE, MANIFEST_FILE, MODEL_FILE
 from earscape.models.shelf import add_model, as_file, for_weights
 from earscape.progress import say
 from earscape_training.corpus import fingerprint
@@ -39,21 +39,22 @@ from earscape_training.reading import read_corpus
 from earscape_training.run import Run
 from earscape_training.scene import network
 from earscape_training.scene.mixing import MixedScenes
-from earscape_training.scene.objective import scene_loss
 from earscape_training.sound.devices import Microphones
 from earscape_training.start import Start
 from earscape_training.targets import Example, batch_of
+from earscape_training.teacher import SPREAD_FLOOR, Ear, mean_and_spread
 from earscape_training.trunk import unit
 
 _SCHEDULE = Schedule(steps=1200, peak_rate=3e-3, orthogonal=False)
 _BATCH_SIZE, _USES, _KEPT = 128, 6, 20_000
 _WINDOWS = 4  # of a mixture, end to end
-_OUR_WEIGHT, _YAMNET_WEIGHT = 0.6, 0.6
-_HISTORY_WIDTHS = (network.HISTORY_SHAPE[1], EMBEDDING_WIDTH + 1)
+_OUR_WEIGHT, _HEAD_WEIGHT = 0.4, 0.28  # calibrated on validation groups
+_HEARD_WIDTH = TEXTURE_WIDTH + EMBEDDING_WIDTH
+_HISTORY_WIDTHS = (network.HISTORY_SHAPE[1], _HEARD_WIDTH + 1)
 
 
 def train_accurate(run: Run, yamnet_file: Path) -> Path:
-    """Train the head. The registry gets the whole model, and the run's folder the head alone."""
+    """Train the heads. The registry gets the whole model, and the run's folder our part alone."""
     yamnet, parent = read_yamnet(yamnet_file), Start.of(run, "scene", network.FEATURES).parent
     recordings = read_corpus(run)
     if not MixedScenes.suits(recordings):
@@ -63,8 +64,12 @@ def train_accurate(run: Run, yamnet_file: Path) -> Path:
         raise InvalidOptionError("--init must be a model of the 14 scenes.")
     folder = run.folder([yamnet.fingerprint, *fingerprint(recordings)])
     steps = run.steps or _SCHEDULE.steps
-    head = _trained_head(scenes, yamnet, Schedule(steps, _SCHEDULE.peak_rate, False), run, folder)
-    weights = _as_onnx(load_network(parent.folder / KERAS_FILE), head)
+    plan = replace(_SCHEDULE, steps=steps)
+    on_texture, on_embedding = (
+        _trained_head(scenes, Ear(yamnet, textures=textures), plan, run.seed, folder)
+        for textures in (True, False)
+    )
+    weights = _as_onnx(load_network(parent.folder / KERAS_FILE), on_texture, on_embedding)
     manifest = draft_manifest(
         task="scene",
         description="14 scenes for hearing devices, with YAMNet's help.",
@@ -85,69 +90,74 @@ def train_accurate(run: Run, yamnet_file: Path) -> Path:
 
 
 def _trained_head(
-    scenes: MixedScenes, yamnet: Yamnet, plan: Schedule, run: Run, folder: Path
+    scenes: MixedScenes, ear: Ear, plan: Schedule, seed: int, folder: Path
 ) -> keras.Model:
-    """Return a network from the mean root of a few windows' embeddings to the scenes."""
-    keras.utils.set_random_seed(run.seed)
-    mean = keras.Input((1, EMBEDDING_WIDTH), name="frames")
-    hidden = unit(layers.Dense(256, use_bias=False), layers.Dropout(0.3)(mean), dropout=0.3)
+    """Return a network from what an ear hears in a few windows to the scenes."""
+    keras.utils.set_random_seed(seed)
+    mean = keras.Input((1, TEXTURE_WIDTH if ear.textures else EMBEDDING_WIDTH), name="frames")
+    scaled = layers.Dropout(0.3)(layers.BatchNormalization(momentum=0.95, epsilon=0.003)(mean))
+    hidden = unit(layers.Dense(256, use_bias=False), scaled, dropout=0.3)
     trunk = keras.Model({"frames": mean}, {"summary": hidden, "context": hidden})
     head = with_heads(trunk, len(scenes.labels))
-    batches = partial(_batches, scenes=scenes, yamnet=yamnet)
-    fit(head, scene_loss(scenes.labels), batches, plan, run.seed, folder)
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    stage = "texture" if ear.textures else "embedding"
+    fit(head, loss, partial(_batches, scenes=scenes, ear=ear), plan, seed, folder, stage)
     return head
 
 
-def _batches(rng: Generator, scenes: MixedScenes, yamnet: Yamnet) -> Iterator[Batch]:
-    embedder = open_session(yamnet_graph.embedder(yamnet, overlapping=False).SerializeToString())
+def _batches(rng: Generator, scenes: MixedScenes, ear: Ear) -> Iterator[Batch]:
     microphones = Microphones(FEATURES)
 
-    def embedded(rng: Generator) -> Example:
-        while (mixture := scenes.make(rng)).label is None:
-            pass
+    def heard(rng: Generator) -> Example:
+        mixture = scenes.labelled(rng, int(rng.integers(len(scenes.labels))))
         magnitudes = mel_magnitudes(mixture.samples, FEATURES)[: _WINDOWS * WINDOW_FRAMES]
         frames = compress(microphones.record(rng, magnitudes, mixture.level_dbfs), FEATURES)
-        return Example(np.sqrt(embedder.run(None, {"frames": frames})[0]), mixture.label)
+        rows = ear.in_frames(frames)
+        return Example(rows if ear.textures else np.sqrt(rows), mixture.label)
 
     def some_windows(example: Example) -> Example:
-        rows = rng.permutation(_WINDOWS)[: rng.integers(1, 2 * _WINDOWS)]
-        return Example(example.frames[rows].mean(axis=0, keepdims=True), example.label)
+        rows = rng.permutation(_WINDOWS)[: rng.integers(1, 3 * _WINDOWS)]
+        mean = example.frames[rows].mean(axis=0, keepdims=True)
+        return Example(mean_and_spread(mean) if ear.textures else mean, example.label)
 
-    examples = Recycler(embedded, _USES, _KEPT)
+    examples = Recycler(heard, _USES, _KEPT)
     while True:
         yield batch_of([some_windows(examples(rng)) for _ in range(_BATCH_SIZE)])
 
 
-def _as_onnx(ours: keras.Model, head: keras.Model) -> bytes:
-    """Return a model that takes YAMNet's `embedding` of each window as well as the frames."""
+def _as_onnx(ours: keras.Model, on_texture: keras.Model, on_embedding: keras.Model) -> bytes:
+    """Return a model that takes what YAMNet has `heard` in each window as well as the frames."""
     blocks = network.HISTORY_BLOCKS
 
-    def serve(frames: tf.Tensor, history: tf.Tensor, embedding: tf.Tensor) -> dict[str, tf.Tensor]:
-        our_history, roots = tf.split(history, _HISTORY_WIDTHS, axis=1)
+    def serve(frames: tf.Tensor, history: tf.Tensor, heard: tf.Tensor) -> dict[str, tf.Tensor]:
+        our_history, earlier = tf.split(history, _HISTORY_WIDTHS, axis=1)
         first = ours({"frames": frames[None, ::2], "history": our_history[None]}, training=False)
         # The column of ones tells a window from the zeros before a stream.
-        roots = tf.concat(
-            [roots, tf.pad(tf.sqrt(embedding), ((0, 0), (0, 1)), constant_values=1)], 0
-        )
-        totals = tf.nn.avg_pool1d(roots[None], blocks + 1, 1, "VALID")[0]
-        second = head({"frames": (totals[:, :-1] / totals[:, -1:])[:, None]}, training=False)
-        logits = _OUR_WEIGHT * first["logits"][0] + _YAMNET_WEIGHT * second["logits"][:, 0]
+        known = tf.concat([earlier, tf.pad(heard, ((0, 0), (0, 1)), constant_values=1)], 0)
+        totals = tf.nn.avg_pool1d(known[None], blocks + 1, 1, "VALID")[0]
+        means = (totals[:, :-1] / totals[:, -1:])[:, None]
+        mean, square, roots = tf.split(means, [TEXTURE_WIDTH // 2] * 2 + [EMBEDDING_WIDTH], axis=2)
+        spread = tf.sqrt(tf.nn.relu(square - mean * mean) + SPREAD_FLOOR)
+        second = on_texture({"frames": tf.concat([mean, spread], axis=2)}, training=False)
+        third = on_embedding({"frames": roots}, training=False)
+        theirs = second["logits"][:, 0] + third["logits"][:, 0]
+        logits = _OUR_WEIGHT * first["logits"][0] + _HEAD_WEIGHT * theirs
         return {
             "scores": tf.nn.softmax(logits),
-            "next_history": tf.concat([first["next_history"][0], roots[-blocks:]], axis=1),
+            "next_history": tf.concat([first["next_history"][0], known[-blocks:]], axis=1),
             **({"unknown": first["unknown"][0, :, 0]} if "unknown" in first else {}),
         }
 
     signature = [
         tf.TensorSpec((None, FEATURES.bands), name="frames"),
         tf.TensorSpec((blocks, sum(_HISTORY_WIDTHS)), name="history"),
-        tf.TensorSpec((None, EMBEDDING_WIDTH), name="embedding"),
+        tf.TensorSpec((None, _HEARD_WIDTH), name="heard"),
     ]
     function, rng = tf.function(serve, input_signature=signature), np.random.default_rng(0)
     inputs: dict[str, Floats] = {
         "frames": rng.standard_normal((10 * HOP_FRAMES, FEATURES.bands), np.float32),
         "history": np.zeros(signature[1].shape, np.float32),
-        "embedding": rng.random((9, EMBEDDING_WIDTH), np.float32),
+        "heard": rng.random((9, _HEARD_WIDTH), np.float32),
     }
     outputs = {name: value.numpy() for name, value in function(**inputs).items()}
     return to_onnx(function, signature, [(inputs, outputs)])

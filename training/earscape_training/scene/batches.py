@@ -7,8 +7,8 @@ from numpy.random import Generator
 
 from earscape.features.logmel import compress, mel_magnitudes
 from earscape_training.fitting import Batch
-from earscape_training.scene.mixing import LESSONS, Mixture, RecordedScenes
 from earscape_training.scene.network import BLOCK_FRAMES, CONTEXT_BLOCKS, FEATURES, HISTORY_SHAPE
+from earscape_training.scene.recorded import LESSONS, Mixture, RecordedScenes
 from earscape_training.sound.devices import Microphones
 from earscape_training.targets import Example, batch_of
 
@@ -25,8 +25,14 @@ def batches(rng: Generator, scenes: RecordedScenes) -> Iterator[Batch]:
     """Yield inputs, targets and weights without end."""
     microphones = Microphones(FEATURES)
     while True:
-        examples = [_record(rng, scenes.make(rng), microphones) for _ in range(BATCH_SIZE)]
+        mixtures = [scenes.make(rng) for _ in range(BATCH_SIZE)]
+        examples = [_record(rng, mixture, microphones) for mixture in mixtures]
         inputs, targets, weights = batch_of(examples, _WINDOWS, LESSONS)
+        shares = np.stack([mixture.target(len(scenes.labels)) for mixture in mixtures])
+        totals = shares.sum(axis=1, keepdims=True)
+        # TensorFlow's gradient of the cross-entropy holds only for targets that sum to 1.
+        targets["logits"] = (shares / totals.clip(min=1e-6))[:, None].repeat(_WINDOWS, axis=1)
+        weights["logits"] = totals * _WINDOW_WEIGHTS
         # A few crops change scene midway, so that the network learns to let go of its history.
         for row in range(_CHANGING_CROPS):
             block = int(rng.integers(2, _WINDOWS))
@@ -34,7 +40,6 @@ def batches(rng: Generator, scenes: RecordedScenes) -> Iterator[Batch]:
             inputs["frames"][row, before] = inputs["frames"][-1 - row, before]
             weights["logits"][row, :block] = weights["unknown"][row, :block] = 0
             weights["lesson"][row] = 0
-        weights["logits"] *= _WINDOW_WEIGHTS
         yield inputs | {"history": np.zeros((BATCH_SIZE, *HISTORY_SHAPE), "f4")}, targets, weights
 
 

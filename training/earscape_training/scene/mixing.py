@@ -1,86 +1,39 @@
-"""Examples of scenes: as they were recorded, or made from surroundings, talkers and rooms."""
+"""Examples of the 14 scenes, made from surroundings, talkers and rooms."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
+import numpy as np
 from numpy.random import Generator
 
 from earscape.arrays import Floats
 from earscape.datasets.clip import ROOM_RESPONSE, SPEECH, UNLABELLED
-from earscape.datasets.scenes import ENVIRONMENTS, QUIET, SCENES, described, in_order
-from earscape.errors import InvalidTableError
+from earscape.datasets.scenes import ENVIRONMENTS, QUIET, SCENES, described
 from earscape_training.corpus import Pool, Recording
 from earscape_training.fitting import Recycler
+from earscape_training.scene.judge import Judge, with_talker
+from earscape_training.scene.recorded import (
+    KEPT,
+    LESSONS,
+    MIXTURE_SAMPLES,
+    USES,
+    Mixture,
+    RecordedScenes,
+)
 from earscape_training.sound.ambience import FOREIGN_NOTES, Ambience
 from earscape_training.sound.devices import any_level_dbfs, distort
-from earscape_training.sound.effects import coloured, mix
+from earscape_training.sound.effects import choose, coloured, mix
 from earscape_training.teacher import Teacher
 
-MIXTURE_SAMPLES = 64_800  # a little more than a crop, and a quick length for the FFT
-LESSONS = 4
-
-_USES, _KEPT = 8, 250
-_HALL = "reverberant_environment"
+_HALL, _RIVALS = "reverberant_environment", "interfering_speakers"
 _SOURCES = {SPEECH, ROOM_RESPONSE}
 
-
-@dataclass(frozen=True)
-class Mixture:
-    """A sound at unit RMS, the level to play it at, and what there is to learn from it."""
-
-    samples: Floats
-    level_dbfs: float
-    label: int | None = None
-    lessons: Floats | None = None
-    unknown: bool = False
-
-
-class RecordedScenes:
-    """Gives excerpts of any labels' recordings, each label as often as another."""
-
-    knows_unknown = False
-
-    def __init__(self, recordings: Sequence[Recording], teacher: Teacher | None) -> None:
-        self._teacher = teacher
-        self.labels = [described(name) for name in self._names(recordings)]
-        self._recorded = {
-            label.name: Pool(r for r in recordings if r.label == label.name)
-            for label in self.labels
-        }
-        self._backdrops = {
-            name: self._recycled(partial(self._backdrop, name=name)) for name in self._recorded
-        }
-
-    def make(self, rng: Generator) -> Mixture:
-        """Return one example."""
-        index = int(rng.integers(len(self.labels)))
-        mixture = replace(self._scene(rng, index), label=index)
-        # Wide enough for any microphone, so that level is only a hint that a room is quiet.
-        if self.labels[index].name == QUIET:
-            return replace(mixture, level_dbfs=rng.triangular(-82, -52, -26))
-        return replace(mixture, level_dbfs=any_level_dbfs(rng))
-
-    def _names(self, recordings: Sequence[Recording]) -> list[str]:
-        if len(names := in_order({r.label for r in recordings} - {ROOM_RESPONSE})) < 2:
-            raise InvalidTableError(f"Training needs at least two labels, and found {names}.")
-        return names
-
-    def _scene(self, rng: Generator, index: int) -> Mixture:
-        return self._backdrops[self.labels[index].name](rng)
-
-    def _backdrop(self, rng: Generator, name: str) -> Floats:
-        return self._recorded[name].excerpt(rng, MIXTURE_SAMPLES, 1.1)
-
-    def _recycled(
-        self, draw: Callable[[Generator], Floats], keep: int = _KEPT
-    ) -> Recycler[Mixture]:
-        def make(rng: Generator) -> Mixture:
-            samples = draw(rng)
-            lessons = self._teacher.lessons(samples, LESSONS) if self._teacher else None
-            return Mixture(distort(rng, samples), 0, lessons=lessons)
-
-        return Recycler(make, _USES, keep)
+_JUDGED_EXAMPLES = 3200
+# A close, dry talker would not be heard like this in these, whatever the background resembles.
+_TALKER_FITS = np.array(
+    [0.3 if name in {"cocktail_party", _RIVALS, QUIET, _HALL} else 1 for name in ENVIRONMENTS], "f4"
+)
 
 
 class MixedScenes(RecordedScenes):
@@ -94,15 +47,17 @@ class MixedScenes(RecordedScenes):
         super().__init__(recordings, teacher)
         self._ambience = ambience = Ambience(recordings, MIXTURE_SAMPLES)
         self._strays = Pool(r for r in recordings if r.label not in {*self._recorded, *_SOURCES})
-        anything = Pool(r for r in recordings if r.label not in _SOURCES)
+        self._anything = Pool(r for r in recordings if r.label not in _SOURCES)
         foreign = Pool(r for r in recordings if r.label == UNLABELLED and r.note in FOREIGN_NOTES)
         self.knows_unknown = bool(foreign)
-        self._assorted = self._recycled(partial(ambience.assorted, pool=anything), 3 * _KEPT)
+        self._blends = self._recycled(self._blend, 3 * KEPT)
         self._foreign = self._recycled(partial(ambience.assorted, pool=foreign))
         self._voices = {
-            room: Recycler(partial(self._voice, environment=room), _USES // 2, _KEPT)
+            room: Recycler(partial(self._voice, environment=room), USES // 2, KEPT)
             for room in (QUIET, _HALL, "")
         }
+        if teacher:
+            self.judge = self._fitted_judge(teacher, min(_JUDGED_EXAMPLES, 8 * len(recordings)))
 
     @staticmethod
     def suits(recordings: Sequence[Recording]) -> bool:
@@ -110,29 +65,64 @@ class MixedScenes(RecordedScenes):
         return {SPEECH, *ENVIRONMENTS} <= {r.label for r in recordings}
 
     def make(self, rng: Generator) -> Mixture:
-        """Return a scene, or now and then a sound that is none of them."""
+        """Return a scene, a blend that only the judge can label, or a sound that is no scene."""
         roll = rng.random()
-        if self.knows_unknown and roll < 0.07:
+        if self.knows_unknown and roll < 0.06:
             return replace(self._foreign(rng), level_dbfs=any_level_dbfs(rng), unknown=True)
-        if self._teacher and roll < 0.3:
-            return replace(self._assorted(rng), level_dbfs=any_level_dbfs(rng))
-        return super().make(rng)
+        if not (self.judge and roll < 0.4):
+            return super().make(rng)
+        blend = self._blends(rng)
+        if rng.random() < 0.35:
+            blend = _spoken_over(blend, self._voices[""](rng), rng.uniform(-10, 10), _TALKER_FITS)
+        return replace(blend, level_dbfs=any_level_dbfs(rng))
 
     def _names(self, _: Sequence[Recording]) -> list[str]:
         return [scene.name for scene in SCENES]
 
+    def _fitted_judge(self, teacher: Teacher, examples: int) -> Judge:
+        rng, labels = np.random.default_rng(0), np.arange(examples) % len(ENVIRONMENTS)
+        sounds = (self._backdrop(rng, ENVIRONMENTS[label]) for label in labels)
+        textures = [teacher.ear.in_sound(sound, LESSONS).mean(axis=0) for sound in sounds]
+        return Judge.fit(np.stack(textures), labels)
+
     def _scene(self, rng: Generator, index: int) -> Mixture:
         name, environment = SCENES[index].name, SCENES[index].environment or ""
+        if name == _RIVALS and rng.random() < 0.4:
+            # Counting voices takes many examples, and these cost no lesson.
+            return Mixture(mix(*self._pair(rng), rng.uniform(0, 6)))
         if name == environment or (self._recorded[name] and rng.random() < 0.5):
-            return self._backdrops[name](rng)
+            backdrop = self._backdrops[name](rng)
+            return backdrop if name == environment else replace(backdrop, belief=None)
         if environment == QUIET:
             ratio_db = rng.uniform(15, 40) if rng.random() < 0.75 else rng.uniform(40, 80)
-        else:
-            ratio_db = rng.uniform(0, 22) if environment == _HALL else rng.uniform(-11, 15)
-        backdrop = self._backdrops[environment](rng)
+        elif environment == _HALL:
+            ratio_db = rng.uniform(0, 22)
+        else:  # more often faint than loud, since that is the hard end
+            ratio_db = -12 + 27 * rng.random() ** 1.2
         voice = self._voices.get(environment, self._voices[""])(rng)
-        lessons = backdrop.lessons if ratio_db < 12 else None
-        return Mixture(mix(voice, backdrop.samples, ratio_db), 0, lessons=lessons)
+        mixture = _spoken_over(self._backdrops[environment](rng), voice, ratio_db)
+        if ratio_db > 12:
+            return Mixture(mixture.samples)
+        return replace(mixture, belief=None) if environment == _HALL else mixture
+
+    def _pair(self, rng: Generator) -> tuple[Floats, Floats]:
+        """Return two voices of the kind that is heard alone in a quiet room."""
+        first, second = self._voices[QUIET](rng), self._voices[QUIET](rng)
+        return first, np.roll(second, rng.integers(MIXTURE_SAMPLES))
+
+    def _blend(self, rng: Generator) -> Floats:
+        """Return a sound between the environments, or far from all of them."""
+        if rng.random() < 0.45:
+            return self._ambience.assorted(rng, self._anything)
+        pools = (
+            self._recorded[choose(rng, ENVIRONMENTS)] if rng.random() < 0.6 else self._anything
+            for _ in range(2)
+        )
+        front, back = (pool.excerpt(rng, MIXTURE_SAMPLES, 1.6) for pool in pools)
+        samples = mix(front, back, rng.uniform(0, 10))
+        if rng.random() < 0.3:
+            samples = self._ambience.rooms.any(rng, samples)
+        return coloured(rng, samples, 4) if rng.random() < 0.4 else samples
 
     def _voice(self, rng: Generator, environment: str) -> Floats:
         voice, rooms = self._ambience.talkers.one(rng, MIXTURE_SAMPLES), self._ambience.rooms
@@ -159,3 +149,10 @@ class MixedScenes(RecordedScenes):
         if name == _HALL and rng.random() < 0.25:
             return ambience.rooms.large(rng, samples)
         return samples
+
+
+def _spoken_over(
+    backdrop: Mixture, voice: Floats, ratio_db: float, fits: Floats | float = 1
+) -> Mixture:
+    belief = None if backdrop.belief is None else with_talker(backdrop.belief, fits)
+    return replace(backdrop, samples=mix(voice, backdrop.samples, ratio_db), belief=belief)

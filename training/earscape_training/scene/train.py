@@ -1,8 +1,11 @@
 """`earscape train scene`: from recordings to a model in a registry."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+
+import keras
 
 from earscape.datasets.scenes import QUIET
 from earscape_training.corpus import Recording, duration_s, fingerprint
@@ -13,12 +16,14 @@ from earscape_training.reading import read_corpus
 from earscape_training.run import Run
 from earscape_training.scene import network
 from earscape_training.scene.batches import batches
-from earscape_training.scene.mixing import MixedScenes, RecordedScenes
-from earscape_training.scene.objective import scene_loss
+from earscape_training.scene.mixing import MixedScenes
+from earscape_training.scene.recorded import RecordedScenes
 from earscape_training.start import Start
 from earscape_training.teacher import Teacher
 
-_FROM_RANDOM = Schedule(steps=12_000, peak_rate=1e-2)
+_FROM_RANDOM = Schedule(steps=11_000, peak_rate=1e-2)
+# The judge's soft labels leave a network less sure than it is right on validation groups.
+_JUDGED_TEMPERATURE = 0.7
 
 
 def train_scene(run: Run) -> Path:
@@ -34,7 +39,9 @@ def _train(run: Run, start: Start, recordings: Sequence[Recording]) -> Trained:
     folder = run.folder([start.identity, *fingerprint(recordings)])
     model = start.network(network.build, names, run.seed, unknown=scenes.knows_unknown)
     plan = start.schedule(run, _FROM_RANDOM, duration_s(recordings))
-    fit(model, scene_loss(scenes.labels), partial(batches, scenes=scenes), plan, run.seed, folder)
+    plan = replace(plan, temperature=_JUDGED_TEMPERATURE) if scenes.judge else plan
+    loss = keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=0.02)
+    fit(model, loss, partial(batches, scenes=scenes), plan, run.seed, folder)
     manifest = draft_manifest(
         task="scene",
         description=f"{len(names)} scenes for hearing devices.",

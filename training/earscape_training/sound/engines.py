@@ -15,8 +15,8 @@ from earscape_training.sound.synthesis import harmonics, noise
 def two_stroke(rng: Generator, length: int) -> Floats:
     """Return a saw that races, sags as it bites, and spins down to idle; it fires once a turn."""
     speed_hz, load = _throttle(rng, length)
-    pitch_hz = speed_hz * np.exp(rng.uniform(0.003, 0.035) * wander(rng, length, rng.uniform(1, 7)))
-    slope, roughness = rng.uniform(0.3, 1.2), rng.uniform(0.15, 0.7)
+    pitch_hz = speed_hz * np.exp(rng.uniform(0.003, 0.035) * wander(rng, length, rng.uniform(1, 5)))
+    slope, roughness = rng.uniform(0.3, 1.3), log_uniform(rng, 0.06, 0.7)
     exhaust = _buzz(rng, pitch_hz, slope, roughness)
     if rng.random() < 0.45:  # running rich or against its limiter, it skips strokes
         skipping = _buzz(rng, pitch_hz / int(rng.choice((2, 2, 3))), slope, roughness)
@@ -51,13 +51,15 @@ def mosquito(rng: Generator, length: int) -> Floats:
 
 
 def bee(rng: Generator, length: int) -> Floats:
-    """Return a bee or fly: at a saw's pitch, but smooth, and never under load."""
+    """Return a bee or fly: at a saw's pitch, but with no flywheel to steady it."""
     return _insect(rng, length, rng.uniform(140, 300), rng.uniform(1.1, 2.2))
 
 
 def _insect(rng: Generator, length: int, wing_hz: float, slope: float) -> Floats:
     """Return wingbeats whose loudness swings as they pass the microphone."""
-    pitch_hz = wing_hz * np.exp(rng.uniform(0.01, 0.07) * wander(rng, length, rng.uniform(1, 8)))
+    course = rng.uniform(0.01, 0.06) * wander(rng, length, rng.uniform(1, 5))
+    darting = rng.uniform(0.012, 0.04) * wander(rng, length, rng.uniform(7, 16))
+    pitch_hz = np.exp(course + darting, dtype=np.float32) * np.float32(wing_hz)
     nearness = np.exp(rng.uniform(0.2, 0.9) * wander(rng, length, rng.uniform(0.7, 4)))
     return np.asarray(_buzz(rng, pitch_hz, slope, roughness=0.03) * nearness, np.float32)
 
