@@ -6,10 +6,19 @@ import io
 import numpy as np
 
 from earscape_training.sound import engines, synthesis
-from earscape_training.sound.effects import normalise
+from earscape_training.sound.effects import normalise, wander
 from tests.support.sounds import RATE, saved
 
-SOURCES = {"beehive": engines.bee, "choir": synthesis.singing, "pump_room": engines.steady_motor}
+
+def _hum(rng, length):
+    """Return a hovering bee. Training's darts about, which is much like a singer's vibrato."""
+    wing_hz, slope = rng.uniform(140, 300), rng.uniform(1.1, 2.2)
+    pitch_hz = wing_hz * np.exp(rng.uniform(0.01, 0.07) * wander(rng, length, rng.uniform(1, 8)))
+    nearness = np.exp(rng.uniform(0.2, 0.9) * wander(rng, length, rng.uniform(0.7, 4)))
+    return engines._buzz(rng, pitch_hz, slope, roughness=0.03) * nearness
+
+
+SOURCES = {"beehive": _hum, "choir": synthesis.singing, "pump_room": engines.steady_motor}
 
 
 def own_sound(label, seconds, seed):

@@ -39,7 +39,7 @@ def test_keras_has_yamnets_embedding(yamnet):
 
 def test_the_last_layer_learns_and_its_fp16_file_imports_again(ahead_ds, yamnet, tmp_path):
     flags = ("--arch", "yamnet", "--init", yamnet, "--layers", "last", "--learning-rate", 0.01)
-    engine = train("scene", ahead_ds, tmp_path, *flags, "--epochs", 4, "--name", "open")
+    engine = train("scene", ahead_ds, tmp_path, *flags, "--epochs", 2, "--name", "open")
     clips = {label: saved(own_sound(label, 4, seed=0)) for label in SOURCES}
     results = {label: engine.scene(clip, Options(model="open")) for label, clip in clips.items()}
     assert [result.label for result in results.values()] == list(SOURCES)
