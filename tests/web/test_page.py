@@ -124,9 +124,13 @@ def test_an_hour_on_a_phone_in_the_dark(server, visit, tmp_path):
 
 def test_by_keyboard_alone(server, visit):
     page = visit(server)
-    page.on("filechooser", lambda chooser: chooser.set_files(JOURNEY))
-    for key in ("Tab", "Tab", "ArrowRight", "Tab", "Enter"):
-        page.keyboard.press(key)
+    with page.expect_file_chooser() as chooser:
+        for key in ("Tab", "Tab", "ArrowRight", "Tab"):
+            page.keyboard.press(key)
+        # Keys can overtake the order to catch the chooser; a question to the page cannot.
+        expect(page.locator("#file")).to_be_focused()
+        page.keyboard.press("Enter")
+    chooser.value.set_files(JOURNEY)
     expect(page.locator("#parts li")).to_have_count(3)
     for key in ("Tab", "Tab", "Tab", "ArrowRight", "ArrowRight"):
         page.keyboard.press(key)
