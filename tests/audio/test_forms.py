@@ -1,5 +1,8 @@
 """Files as people really save them get the answer of the clean 16 kHz mono WAV."""
 
+import gc
+
+import av
 import numpy as np
 import pytest
 
@@ -45,6 +48,9 @@ FORMS = {
     "opposed": lambda x: _channels(x, -x),
     "array": lambda x: _channels(*[noise(6, seed, 1e-3) for seed in range(15)], x),
     "eight-channel FLAC": lambda x: saved(np.column_stack([0 * x] * 7 + [x]), form="FLAC"),
+    "eight-channel Vorbis": lambda x: saved(
+        np.column_stack([0 * x] * 7 + [x]), form="OGG", subtype="VORBIS"
+    ),
     "M4A, index last": lambda x: encoded(x, "ipod", "aac", 44100),
     "M4A, lossless": lambda x: encoded(x, "ipod", "alac", 44100),
     "fragmented MP4": lambda x: encoded(x, "mp4", "aac", movflags="frag_keyframe+empty_moov"),
@@ -74,6 +80,28 @@ def test_a_form_gets_the_clean_answer(server, form):
         result = server.result("scene", FORMS[form](sample(name)))
         assert result["label"] == SAMPLES[name]
         assert result["duration_s"] == pytest.approx(6, abs=0.12)  # codecs pad
+
+
+@pytest.mark.parametrize("subtype", ["PCM_S8", "PCM_16", "PCM_24"])
+def test_flac_of_any_depth_keeps_its_level(engine, subtype):
+    x = noise(2, level=0.2)
+    level_dbfs = engine.scene(saved(x, form="FLAC", subtype=subtype)).level_dbfs
+    assert level_dbfs == pytest.approx(engine.scene(saved(x)).level_dbfs, abs=0.11)
+
+
+@pytest.mark.parametrize("form", ["FLAC", "M4A, index last", "Ogg Opus", "MP3", "AMR"])
+def test_no_decoded_audio_waits_for_the_garbage_collector(engine, form):
+    def holders():
+        return sum(type(item) in {av.filter.Graph, av.AudioFrame} for item in gc.get_objects())
+
+    body = FORMS[form](sample("wind"))
+    gc.disable()
+    try:
+        before = holders()
+        engine.scene(body)
+        assert holders() == before
+    finally:
+        gc.enable()
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
+from earscape.arrays import Floats
 from earscape.audio.anonymous import Anonymous
 from earscape.audio.blocks import BLOCK_SAMPLES, Block
 from earscape.audio.limits import Limits
@@ -25,6 +26,7 @@ _MAX_BAD_PACKETS_PER_MINUTE = 4
 # AMR marks a pause with packets this small, which FFmpeg does not decode.
 _PAUSE_PACKET_BYTES = 6
 _SILENCE_SAMPLES = 8192
+_FULL_SCALE = {"flt": 1, "s16": 2**15, "s32": 2**31}
 # Browsers' timestamps jitter; a longer step is audio that was paused or lost.
 _MIN_GAP_S = 0.25
 # PyAV lets go of the GIL several times a packet. Threads that decode at once hand it back and
@@ -114,8 +116,9 @@ def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
 def _silence(seconds: float, stream: av.AudioStream) -> Iterator[av.AudioFrame]:
     samples = round(seconds * stream.rate)
     for start in range(0, samples, _SILENCE_SAMPLES):
-        frame = av.AudioFrame("flt", stream.layout, min(_SILENCE_SAMPLES, samples - start))
-        frame.planes[0].update(bytes(frame.planes[0].buffer_size))
+        frame = av.AudioFrame("fltp", stream.layout, min(_SILENCE_SAMPLES, samples - start))
+        for plane in frame.planes:
+            plane.update(bytes(plane.buffer_size))
         frame.rate = stream.rate
         yield frame
 
@@ -126,16 +129,26 @@ def _to_blocks(
     first = next(frames)
     layout, rate_hz, channels = first.layout, first.rate, first.layout.nb_channels
     limits.check(rate_hz, channels, first.samples)
+    # PyAV's resampler keeps its buffers until Python next collects cycles, long after a request.
+    # Given the format that it has already, it passes frames on and makes none.
+    form = first.format if first.format.packed.name in _FULL_SCALE else "flt"
     # A resampler takes one kind of frame, and joined files change kind midway.
     for _, run in groupby(chain([first], frames), lambda f: (f.format.name, f.layout.name, f.rate)):
-        resampler = av.AudioResampler("flt", layout, rate_hz, block_samples // channels)
+        resampler = av.AudioResampler(form, layout, rate_hz)
         for frame in chain(_gathered(run, block_samples // channels), [None]):
             for whole in resampler.resample(frame):
-                yield Block(np.asarray(whole.to_ndarray(), "f4").reshape(-1, channels), rate_hz)
+                yield Block(_as_floats(whole), rate_hz)
+
+
+def _as_floats(frame: av.AudioFrame) -> Floats:
+    """Return (samples, channels)."""
+    values = frame.to_ndarray().astype(np.float32, copy=False)
+    values /= _FULL_SCALE[frame.format.packed.name]
+    return values.T if frame.format.is_planar else values.reshape(frame.samples, -1)
 
 
 def _gathered(frames: Iterator[av.AudioFrame], samples: int) -> Iterator[av.AudioFrame]:
-    """Join short frames, since each call of the resampler costs more than decoding a packet."""
+    """Join short frames, since each block costs more than decoding a packet."""
     queue = av.AudioFifo()
     for frame in frames:
         queue.write(frame)
