@@ -79,7 +79,7 @@ class Desk:
 
     async def work(self, work: Callable[[], _T]) -> _T:
         """Run anything on a worker, behind live streams if there are any."""
-        return await self.workers.run(work, give_way=bool(self._streams))
+        return await self.workers.run(work, give_way=lambda: bool(self._streams))
 
     def count_energy(self, component: str, joules: float) -> None:
         """Take the sampler's report, from its thread."""

@@ -19,17 +19,15 @@ class Workers:
     """A bounded pool. NumPy, the decoders and ONNX Runtime release the GIL while they work."""
 
     def __init__(self, count: int) -> None:
-        self.count, self._submitted = count, 0
+        self.count = count
+        self.busy = 0
+        """How many threads are at work."""
+        self._turns = asyncio.Semaphore(count)
         # Two pools, because a thread that has lowered its priority may not raise it again.
         self._pool = ThreadPoolExecutor(count, "earscape")
         self._polite_pool = ThreadPoolExecutor(count, "earscape-polite", initializer=_give_way)
 
-    @property
-    def busy(self) -> int:
-        """How many threads are at work."""
-        return min(self._submitted, self.count)
-
-    async def run(self, work: Callable[[], _T], *, give_way: bool) -> _T:
+    async def run(self, work: Callable[[], _T], give_way: Callable[[], bool]) -> _T:
         """Return the work's result. If this call is cancelled, the work stops within a block."""
         signal = threading.Event()
 
@@ -37,17 +35,18 @@ class Workers:
             abandoned.set(signal)
             return work()
 
-        future = (self._polite_pool if give_way else self._pool).submit(watched)
-        self._submitted += 1
-        try:
-            return await asyncio.wrap_future(future)
-        except asyncio.CancelledError:
-            signal.set()
-            # The caller is about to close the file that the thread is reading.
-            await asyncio.gather(asyncio.wrap_future(future), return_exceptions=True)
-            raise
-        finally:
-            self._submitted -= 1
+        async with self._turns:
+            future = (self._polite_pool if give_way() else self._pool).submit(watched)
+            self.busy += 1
+            try:
+                return await asyncio.wrap_future(future)
+            except asyncio.CancelledError:
+                signal.set()
+                # The caller is about to close the file that the thread is reading.
+                await asyncio.gather(asyncio.wrap_future(future), return_exceptions=True)
+                raise
+            finally:
+                self.busy -= 1
 
 
 def _give_way() -> None:
