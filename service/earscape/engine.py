@@ -1,6 +1,5 @@
 """The one entry that every interface calls."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import wraps
@@ -26,7 +25,7 @@ from earscape.models.catalogue import Catalogue, catalogue
 from earscape.models.model import Model
 from earscape.models.registry import Registry
 from earscape.models.windows import Scored, WindowScorer
-from earscape.observability.energy import EnergyMeter
+from earscape.observability.energy import CpuClock, EnergyMeter
 from earscape.options import ChainsawOptions, EgocentricOptions, Options, TimelineOptions
 from earscape.settings import Settings
 from earscape.tasks.chainsaw import ChainsawResult, ChainsawTask
@@ -50,9 +49,9 @@ def _metered(
 ) -> Callable[Concatenate["Engine", _P], _R_co]:
     @wraps(task)
     def run(engine: "Engine", /, *args: _P.args, **keywords: _P.kwargs) -> _R_co:
-        started_s = time.thread_time()
-        result = task(engine, *args, **keywords)
-        result.usage = engine.meter.usage(time.thread_time() - started_s)
+        with CpuClock() as clock:
+            result = task(engine, *args, **keywords)
+        result.usage = engine.meter.usage(clock.seconds)
         return result
 
     return run

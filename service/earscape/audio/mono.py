@@ -72,7 +72,7 @@ class MonoStream:
         else:
             mono = np.ascontiguousarray(samples[:, self._channel or 0])
             peak = _checked_peak(mono)
-        self._peak = max(self._peak, peak)
+        self._peak = max(self._peak, peak)  # of all blocks, since the selector holds samples back
         if self._peak >= _CLIPPING_LEVEL:
             self._clipped_samples += int(np.count_nonzero(np.abs(mono) >= _CLIPPING_LEVEL))
         return self._resampler.resample_chunk(mono, last) if self._resampler else mono

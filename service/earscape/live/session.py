@@ -1,6 +1,5 @@
 """One live stream: chunks of audio in, messages out, in memory that does not grow."""
 
-import time
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -23,7 +22,7 @@ from earscape.live.followers import (
 from earscape.live.messages import Change, Heartbeat, Message, StreamSummary, Window
 from earscape.models.model import Model
 from earscape.models.registry import Registry
-from earscape.observability.energy import EnergyMeter, Usage
+from earscape.observability.energy import CpuClock, EnergyMeter, Usage
 from earscape.tasks.results import Heard, add_clock_times, clock_time
 
 if TYPE_CHECKING:
@@ -52,7 +51,7 @@ class Session:
         self._next_heartbeat_s = config.offset_s + config.heartbeat_s
         self._last: Window | None = None
         self._silent = True
-        self._meter, self._cpu_s = meter, 0.0
+        self._meter, self._clock = meter, CpuClock()
         self._usage, self._billed_s = meter.usage(0), 0.0
 
     @property
@@ -62,9 +61,9 @@ class Session:
 
     def bill(self) -> tuple[float, Usage]:
         """Return the seconds of audio, and their cost, since this was last called."""
-        usage, heard_s = self._meter.usage(self._cpu_s), self.unbilled_s
+        usage, heard_s = self._meter.usage(self._clock.seconds), self.unbilled_s
         self._usage += usage
-        self._cpu_s, self._billed_s = 0.0, self._listener.duration_s
+        self._clock, self._billed_s = CpuClock(), self._listener.duration_s
         return heard_s, usage
 
     def slices(self, chunk: bytes) -> Iterable[bytes]:
@@ -75,26 +74,23 @@ class Session:
 
     def push(self, chunk: bytes) -> list[Message]:
         """Return the messages that a piece of audio completes."""
-        started_s = time.thread_time()
-        self._decoder.add(chunk)
-        # Most chunks complete no window, and one pass over several costs no more than over one.
-        waiting_s = min(self._due_s - self._listener.duration_s, self._most_held_s)
-        messages = self._hear() if self._decoder.held_s >= waiting_s else []
-        self._cpu_s += time.thread_time() - started_s
-        return messages
+        with self._clock:
+            self._decoder.add(chunk)
+            # Most chunks complete no window, and one pass over several costs no more than over one.
+            waiting_s = min(self._due_s - self._listener.duration_s, self._most_held_s)
+            return self._hear() if self._decoder.held_s >= waiting_s else []
 
     def finish(self) -> list[Message]:
         """Return what is left once the audio has ended, with the summary last."""
-        started_s = time.thread_time()
-        messages = self._hear()
-        frames, duration_s = self._listener.finish(), self._listener.duration_s
-        messages += self._announce(self._follower.push(frames, duration_s))
-        verdict, totals = self._follower.finish(duration_s)
-        messages += self._change(verdict)
-        self._cpu_s += time.thread_time() - started_s
+        with self._clock:
+            messages = self._hear()
+            frames, duration_s = self._listener.finish(), self._listener.duration_s
+            messages += self._announce(self._follower.push(frames, duration_s))
+            verdict, totals = self._follower.finish(duration_s)
+            messages += self._change(verdict)
         start = clock_time(self.config.start_time, self.config.offset_s)
         shared = Heard.of(self.model, start, self._listener, silent=self._silent).shared
-        shared["usage"] = self._usage + self._meter.usage(self._cpu_s)
+        shared["usage"] = self._usage + self._meter.usage(self._clock.seconds)
         return [*messages, StreamSummary(**totals, **shared)]
 
     def _hear(self) -> list[Message]:

@@ -1,9 +1,10 @@
 """From processor time to energy and carbon."""
 
 import json
+import time
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
@@ -33,6 +34,19 @@ class Usage(BaseModel):
             co2_g=self.co2_g + later.co2_g,
             energy_source=later.energy_source,
         )
+
+
+class CpuClock:
+    """Adds up the processor time that a thread spends in its `with` blocks."""
+
+    seconds = 0.0
+
+    def __enter__(self) -> Self:
+        self._started_s = time.thread_time()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.seconds += time.thread_time() - self._started_s
 
 
 class EnergyMeter:
