@@ -8,6 +8,7 @@ from earscape.importing import yamnet_graph
 from earscape.importing.yamnet import FEATURES, read_yamnet
 from earscape.models.model import open_session
 from earscape_training.checkpoint import Checkpoint
+from earscape_training.hearing import embedding
 from earscape_training.openyamnet import network
 from earscape_training.openyamnet.epochs import Position
 from earscape_training.openyamnet.recipe import Recipe
@@ -32,9 +33,10 @@ def ahead_ds(tmp_path_factory):
 
 def test_keras_has_yamnets_embedding(yamnet):
     weights, frames = read_yamnet(yamnet), log_mel(sample("music"), FEATURES)[:96]
-    session = open_session(yamnet_graph.embedder(weights).SerializeToString())
+    session = open_session(yamnet_graph.hearing(weights).SerializeToString())
+    roots = embedding(session.run(None, {"frames": frames})[0][0])
     ours = network.build(weights)({"frames": frames[None]})["summary"].numpy().ravel()
-    assert np.corrcoef(ours, session.run(None, {"frames": frames})[0][0])[0, 1] > 0.98
+    assert np.corrcoef(ours, roots**2)[0, 1] > 0.98
 
 
 def test_the_last_layer_learns_and_its_fp16_file_imports_again(ahead_ds, yamnet, tmp_path):

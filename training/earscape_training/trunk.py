@@ -10,15 +10,14 @@ from collections.abc import Callable
 from typing import Any
 
 import keras
+import tensorflow as tf
 from keras import KerasTensor, layers, ops
 
-WIDTH = 192
+_MAP_RANK = 4  # batch, steps, bands and channels
 
 
-def embed(
-    block: KerasTensor, channels: tuple[int, int, int] = (24, 32, 32), width: int = WIDTH
-) -> KerasTensor:
-    """Return (batch, width) from log spectra of (batch, 24 frames, bands)."""
+def band_maps(block: KerasTensor, channels: tuple[int, int, int]) -> KerasTensor:
+    """Return (batch, 6 steps, bands / 8, channels) from log spectra of (batch, 24, bands)."""
     spectrum = ops.mean(block, axis=1, keepdims=True)
     level = ops.mean(spectrum, axis=2, keepdims=True)
     # On a log scale a microphone's response is a constant in each band, so the first plane is the
@@ -26,9 +25,12 @@ def embed(
     x = ops.stack([block - spectrum, (block - level) / 2], axis=-1)  # (frames, bands, 2)
     x = unit(layers.Conv2D(channels[0], 4, 2, "same", use_bias=False), x)
     x = unit(layers.Conv2D(channels[1], 3, 2, "same", use_bias=False), x)
-    x = unit(layers.Conv2D(channels[2], 3, (1, 2), "same", use_bias=False), x)
-    x = layers.Reshape((x.shape[1], -1))(x)  # (6 steps, bands / 8 * channels)
-    x = unit(layers.Dense(96, use_bias=False), x)
+    return unit(layers.Conv2D(channels[2], 3, (1, 2), "same", use_bias=False), x)
+
+
+def embed(maps: KerasTensor, width: int) -> KerasTensor:
+    """Return (batch, width) from a block's maps."""
+    x = unit(layers.Dense(96, use_bias=False), layers.Reshape((maps.shape[1], -1))(maps))
     x = unit(layers.Conv1D(128, 3, use_bias=False), x)
     pooled = ops.concatenate([ops.mean(x, axis=1), ops.max(x, axis=1)], axis=-1)
     return unit(layers.Dense(width, use_bias=False), pooled)
@@ -36,7 +38,8 @@ def embed(
 
 def unit(layer: layers.Layer, x: KerasTensor, dropout: float = 0) -> KerasTensor:
     """Apply a layer, batch normalisation and ReLU."""
-    x = layers.ReLU()(layers.BatchNormalization(momentum=0.95)(layer(x)))
+    normalisation = MapNormalization if len(x.shape) == _MAP_RANK else layers.BatchNormalization
+    x = layers.ReLU()(normalisation(momentum=0.95)(layer(x)))
     return layers.Dropout(dropout)(x) if dropout else x
 
 
@@ -46,6 +49,22 @@ def each_block(
     """Return (batch, blocks, values) from a function of one block of (batch, frames, bands)."""
     block = keras.Input((block_frames, frames.shape[-1]))
     return EachBlock(keras.Model(block, function(block)))(frames)
+
+
+@keras.saving.register_keras_serializable("earscape")
+class MapNormalization(layers.BatchNormalization):  # type: ignore[misc]
+    """Batch normalisation in TensorFlow's fused kernel, which saves a quarter of a step."""
+
+    def call(self, inputs: KerasTensor, training: bool | None = None) -> KerasTensor:
+        """Return the normalised maps."""
+        if not (training and self.trainable):
+            return super().call(inputs, training=training)
+        outputs, mean, variance = tf.compat.v1.nn.fused_batch_norm(
+            inputs, self.gamma, self.beta, epsilon=self.epsilon
+        )
+        for moving, now in ((self.moving_mean, mean), (self.moving_variance, variance)):
+            moving.assign_add((now - moving) * (1 - self.momentum))
+        return outputs
 
 
 @keras.saving.register_keras_serializable("earscape")

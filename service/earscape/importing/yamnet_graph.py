@@ -19,6 +19,7 @@ from earscape.importing.yamnet import (
 
 OPSET, IR_VERSION = 17, 8
 TEXTURE_WIDTH = 2048
+HEARD_WIDTH = TEXTURE_WIDTH + EMBEDDING_WIDTH
 
 _Layer = tuple[str, Grid | None]  # its output, and that output's grid if it is in bytes
 _TAPS = (16, 20)  # convolutions of 512 channels, 6 steps and 4 bands
@@ -39,27 +40,12 @@ def classifier(yamnet: Yamnet) -> onnx.ModelProto:
     return graph.model(scores, "scores", len(yamnet.head_bias))
 
 
-def embedder(yamnet: Yamnet, *, overlapping: bool = True) -> onnx.ModelProto:
-    """Return a model from `frames` to each window's `embedding`."""
-    graph = _Builder()
-    layers = _layers(graph, _windows(graph, overlapping=overlapping), yamnet)
-    return graph.model(_embedding(graph, layers), "embedding", EMBEDDING_WIDTH)
-
-
-def textures(yamnet: Yamnet, *, overlapping: bool = True) -> onnx.ModelProto:
-    """Return a model from `frames` to each window's `texture`."""
-    graph = _Builder()
-    layers = _layers(graph, _windows(graph, overlapping=overlapping), yamnet, _TAPS[-1] + 1)
-    return graph.model(_texture(graph, layers), "texture", TEXTURE_WIDTH)
-
-
-def hearing(yamnet: Yamnet) -> onnx.ModelProto:
+def hearing(yamnet: Yamnet, *, overlapping: bool = True) -> onnx.ModelProto:
     """Return a model from `frames` to what is `heard`: the texture, then the embedding's root."""
     graph = _Builder()
-    layers = _layers(graph, _windows(graph), yamnet)
+    layers = _layers(graph, _windows(graph, overlapping=overlapping), yamnet)
     parts = _texture(graph, layers), graph.add("Sqrt", _embedding(graph, layers))
-    width = TEXTURE_WIDTH + EMBEDDING_WIDTH
-    return graph.model(graph.add("Concat", *parts, axis=1), "heard", width)
+    return graph.model(graph.add("Concat", *parts, axis=1), "heard", HEARD_WIDTH)
 
 
 def _windows(graph: "_Builder", *, overlapping: bool = True) -> str:
@@ -86,11 +72,11 @@ def _texture(graph: "_Builder", layers: list[_Layer]) -> str:
     return graph.add("ReduceMean", moments, axes=[2], keepdims=0)
 
 
-def _layers(graph: "_Builder", x: str, yamnet: Yamnet, count: int | None = None) -> list[_Layer]:
+def _layers(graph: "_Builder", x: str, yamnet: Yamnet) -> list[_Layer]:
     if grid := yamnet.input_grid:
         x = graph.add("QuantizeLinear", x, *graph.grid(grid))
     layers = []
-    for layer in yamnet.convolutions[:count]:
+    for layer in yamnet.convolutions:
         x, grid = _convolve(graph, x, grid, layer), layer.grid
         layers.append((x, grid))
     return layers

@@ -35,7 +35,7 @@ SAW = "chainsaw"
 BEDS = ("forest", "environment")
 MIXTURE_SAMPLES = 54_000  # a little more than a window, and a quick length for the FFT
 
-_USES, _KEPT = 10, 1500
+_USES, _KEPT = 20, 1500
 
 
 class Mixture(NamedTuple):
@@ -88,7 +88,7 @@ class ChainsawMixer:
     def make(self, rng: Generator, *, saw: bool) -> Mixture:
         """Return one example, at unit RMS."""
         bed = self._recycled_beds(rng)
-        if not saw and rng.random() < 0.2:
+        if not saw and rng.random() < 0.25:
             return Mixture(bed.samples, bed.lessons)
         far = rng.random() < 0.6
         source = self._sources[saw, far](rng)

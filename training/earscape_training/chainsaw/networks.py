@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import keras
 from keras import KerasTensor, layers, ops
@@ -10,7 +9,7 @@ from keras import KerasTensor, layers, ops
 from earscape.features.logmel import LogMelSettings
 from earscape.features.pcen import PcenSettings
 from earscape_training.fitting import Schedule
-from earscape_training.trunk import SixChunks, each_block, embed, unit
+from earscape_training.trunk import SixChunks, band_maps, each_block, embed, unit
 
 
 @dataclass(frozen=True)
@@ -32,9 +31,17 @@ class Architecture:
 
 
 def _compact(frames: KerasTensor) -> KerasTensor:
-    blocks = each_block(frames, 24, partial(embed, channels=(16, 24, 24), width=128))
+    blocks = each_block(frames, 24, _compact_block)
     pooled = [layers.AveragePooling1D(3, 1)(blocks), layers.MaxPooling1D(3, 1)(blocks) / 2]
     return unit(layers.Dense(128, use_bias=False), ops.concatenate(pooled, -1), dropout=0.1)
+
+
+def _compact_block(block: KerasTensor) -> KerasTensor:
+    maps = band_maps(block, (16, 24, 40))
+    maps += unit(layers.Conv2D(40, 3, padding="same", use_bias=False), maps)
+    # Only a low and a high half are told apart, or it would learn each of the few saws' pitches.
+    halves = [pool((1, 8))(maps) for pool in (layers.AveragePooling2D, layers.MaxPooling2D)]
+    return embed(ops.concatenate(halves, axis=-1), 128)
 
 
 def _frugal(frames: KerasTensor) -> KerasTensor:
@@ -76,7 +83,7 @@ ARCHITECTURES = {
         context=_compact,
         batch_size=64,
         # YAMNet cannot hear a far saw, so its lessons count for little.
-        schedule=Schedule(steps=2000, peak_rate=1e-2, lesson_weight=3),
+        schedule=Schedule(steps=5000, peak_rate=1e-2, lesson_weight=3),
     ),
     "frugal": Architecture(
         PcenSettings(sample_rate_hz=4000, frame_samples=1024, hop_samples=200, fft_samples=1024),

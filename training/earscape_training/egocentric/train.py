@@ -20,6 +20,7 @@ from earscape_training.egocentric.study import Segment, Stay, read_stays, read_s
 from earscape_training.egocentric.validation import cross_validate
 from earscape_training.fitting import Batch
 from earscape_training.folds import ClipAssessment, cross_validated, with_report
+from earscape_training.hearing import embedding
 from earscape_training.publish import Trained
 from earscape_training.reading import read_corpus
 from earscape_training.run import Run
@@ -65,7 +66,7 @@ def from_places(run: Run, recipe: Recipe, recordings: Sequence[Recording]) -> Tr
     """Train on recordings that each have one place."""
     mixer = mixing.BadgeMixer(recordings)
     # On validation groups, places are learned better from the embedding.
-    teacher = Teacher(run.teacher, recordings, textures=False) if run.teacher else None
+    teacher = Teacher(run.teacher, recordings, embedding) if run.teacher else None
     problem = Problem(
         recipe.arch,
         mixing.FEATURES,

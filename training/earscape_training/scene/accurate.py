@@ -6,7 +6,6 @@ trust the scene network, which knows the training recordings by heart.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import keras
@@ -16,6 +15,7 @@ from keras import layers
 from numpy.random import Generator
 
 from earscape.arrays import Floats
+from earscape.datasets.scenes import SCENES
 from earscape.errors import InvalidOptionError, InvalidTableError
 from earscape.features.logmel import compress, mel_magnitudes
 from earscape.importing.heads import joined
@@ -26,7 +26,7 @@ from earscape.importing.yamnet import (
     WINDOW_FRAMES,
     read_yamnet,
 )
-from earscape.importing.yamnet_graph import TEXTURE_WIDTH
+from earscape.importing.yamnet_graph import HEARD_WIDTH, TEXTURE_WIDTH
 from earscape.models.model import KERAS_FILE, MANIFEST_FILE, MODEL_FILE
 from earscape.models.shelf import add_model, as_file, for_weights
 from earscape.progress import say
@@ -34,6 +34,7 @@ from earscape_training.corpus import fingerprint
 from earscape_training.export.onnx import to_onnx
 from earscape_training.fitting import Batch, Recycler, Schedule, fit
 from earscape_training.heads import load_network, with_heads
+from earscape_training.hearing import SPREAD_FLOOR, Aspect, Ear, embedding, texture
 from earscape_training.publish import draft_manifest, provenance
 from earscape_training.reading import read_corpus
 from earscape_training.run import Run
@@ -42,15 +43,13 @@ from earscape_training.scene.mixing import MixedScenes
 from earscape_training.sound.devices import Microphones
 from earscape_training.start import Start
 from earscape_training.targets import Example, batch_of
-from earscape_training.teacher import SPREAD_FLOOR, Ear, mean_and_spread
 from earscape_training.trunk import unit
 
 _SCHEDULE = Schedule(steps=1200, peak_rate=3e-3, orthogonal=False)
 _BATCH_SIZE, _USES, _KEPT = 128, 6, 20_000
 _WINDOWS = 4  # of a mixture, end to end
-_OUR_WEIGHT, _HEAD_WEIGHT = 0.4, 0.28  # calibrated on validation groups
-_HEARD_WIDTH = TEXTURE_WIDTH + EMBEDDING_WIDTH
-_HISTORY_WIDTHS = (network.HISTORY_SHAPE[1], _HEARD_WIDTH + 1)
+_OUR_WEIGHT, _HEAD_WEIGHT = 0.4, 0.28  # near the best on validation groups, which is a broad one
+_HISTORY_WIDTHS = (network.HISTORY_SHAPE[1], HEARD_WIDTH + 1)
 
 
 def train_accurate(run: Run, yamnet_file: Path) -> Path:
@@ -64,10 +63,9 @@ def train_accurate(run: Run, yamnet_file: Path) -> Path:
         raise InvalidOptionError("--init must be a model of the 14 scenes.")
     folder = run.folder([yamnet.fingerprint, *fingerprint(recordings)])
     steps = run.steps or _SCHEDULE.steps
-    plan = replace(_SCHEDULE, steps=steps)
+    plan, examples = replace(_SCHEDULE, steps=steps), _examples(scenes, Ear(yamnet))
     on_texture, on_embedding = (
-        _trained_head(scenes, Ear(yamnet, textures=textures), plan, run.seed, folder)
-        for textures in (True, False)
+        _trained_head(aspect, examples, plan, run.seed, folder) for aspect in (texture, embedding)
     )
     weights = _as_onnx(load_network(parent.folder / KERAS_FILE), on_texture, on_embedding)
     manifest = draft_manifest(
@@ -90,39 +88,40 @@ def train_accurate(run: Run, yamnet_file: Path) -> Path:
 
 
 def _trained_head(
-    scenes: MixedScenes, ear: Ear, plan: Schedule, seed: int, folder: Path
+    aspect: Aspect, examples: Recycler[Example], plan: Schedule, seed: int, folder: Path
 ) -> keras.Model:
-    """Return a network from what an ear hears in a few windows to the scenes."""
+    """Return a network from one aspect of what is heard in a few windows to the scenes."""
+
+    def some_windows(rng: Generator) -> Example:
+        example, rows = examples(rng), rng.permutation(_WINDOWS)[: rng.integers(1, 3 * _WINDOWS)]
+        return Example(aspect(example.frames[rows].mean(axis=0, keepdims=True)), example.label)
+
+    def batches(rng: Generator) -> Iterator[Batch]:
+        while True:
+            yield batch_of([some_windows(rng) for _ in range(_BATCH_SIZE)])
+
     keras.utils.set_random_seed(seed)
-    mean = keras.Input((1, TEXTURE_WIDTH if ear.textures else EMBEDDING_WIDTH), name="frames")
+    mean = keras.Input(aspect(np.zeros((1, HEARD_WIDTH), np.float32)).shape, name="frames")
     scaled = layers.Dropout(0.3)(layers.BatchNormalization(momentum=0.95, epsilon=0.003)(mean))
     hidden = unit(layers.Dense(256, use_bias=False), scaled, dropout=0.3)
     trunk = keras.Model({"frames": mean}, {"summary": hidden, "context": hidden})
-    head = with_heads(trunk, len(scenes.labels))
+    head = with_heads(trunk, len(SCENES))
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-    stage = "texture" if ear.textures else "embedding"
-    fit(head, loss, partial(_batches, scenes=scenes, ear=ear), plan, seed, folder, stage)
+    fit(head, loss, batches, plan, seed, folder, stage=aspect.__name__)
     return head
 
 
-def _batches(rng: Generator, scenes: MixedScenes, ear: Ear) -> Iterator[Batch]:
+def _examples(scenes: MixedScenes, ear: Ear) -> Recycler[Example]:
+    """Return a supply of what is heard in each window of a labelled mixture."""
     microphones = Microphones(FEATURES)
 
     def heard(rng: Generator) -> Example:
-        mixture = scenes.labelled(rng, int(rng.integers(len(scenes.labels))))
+        mixture = scenes.labelled(rng, int(rng.integers(len(SCENES))))
         magnitudes = mel_magnitudes(mixture.samples, FEATURES)[: _WINDOWS * WINDOW_FRAMES]
         frames = compress(microphones.record(rng, magnitudes, mixture.level_dbfs), FEATURES)
-        rows = ear.in_frames(frames)
-        return Example(rows if ear.textures else np.sqrt(rows), mixture.label)
+        return Example(ear.in_frames(frames), mixture.label)
 
-    def some_windows(example: Example) -> Example:
-        rows = rng.permutation(_WINDOWS)[: rng.integers(1, 3 * _WINDOWS)]
-        mean = example.frames[rows].mean(axis=0, keepdims=True)
-        return Example(mean_and_spread(mean) if ear.textures else mean, example.label)
-
-    examples = Recycler(heard, _USES, _KEPT)
-    while True:
-        yield batch_of([some_windows(examples(rng)) for _ in range(_BATCH_SIZE)])
+    return Recycler(heard, _USES, _KEPT)
 
 
 def _as_onnx(ours: keras.Model, on_texture: keras.Model, on_embedding: keras.Model) -> bytes:
@@ -151,13 +150,13 @@ def _as_onnx(ours: keras.Model, on_texture: keras.Model, on_embedding: keras.Mod
     signature = [
         tf.TensorSpec((None, FEATURES.bands), name="frames"),
         tf.TensorSpec((blocks, sum(_HISTORY_WIDTHS)), name="history"),
-        tf.TensorSpec((None, _HEARD_WIDTH), name="heard"),
+        tf.TensorSpec((None, HEARD_WIDTH), name="heard"),
     ]
     function, rng = tf.function(serve, input_signature=signature), np.random.default_rng(0)
     inputs: dict[str, Floats] = {
         "frames": rng.standard_normal((10 * HOP_FRAMES, FEATURES.bands), np.float32),
         "history": np.zeros(signature[1].shape, np.float32),
-        "heard": rng.random((9, _HEARD_WIDTH), np.float32),
+        "heard": rng.random((9, HEARD_WIDTH), np.float32),
     }
     outputs = {name: value.numpy() for name, value in function(**inputs).items()}
     return to_onnx(function, signature, [(inputs, outputs)])

@@ -12,7 +12,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from earscape.arrays import Floats
 from earscape.datasets.scenes import ENVIRONMENTS, SCENES
-from earscape_training.teacher import mean_and_spread
+from earscape_training.hearing import texture
 
 _SHRINKAGE = 0.4
 _TEMPERATURE = 17  # it takes excerpts of one recording for independent, and so is far too sure
@@ -25,24 +25,24 @@ _WITH_TALKER = np.array(
 
 @dataclass(frozen=True)
 class Judge:
-    """Takes a texture's `mean_and_spread` to a logit for each of the `ENVIRONMENTS`."""
+    """Takes a `texture` to a logit for each of the `ENVIRONMENTS`."""
 
     kernel: Floats
     bias: Floats
 
     @classmethod
-    def fit(cls, textures: Floats, labels: ArrayLike) -> "Judge":
-        """Learn from each example's texture, and the index of its environment."""
-        values = mean_and_spread(textures)
+    def fit(cls, heard: Floats, labels: ArrayLike) -> "Judge":
+        """Learn from what is heard in each example, and the index of its environment."""
+        values = texture(heard)
         spread = values.std(axis=0)
         scale = spread + 0.3 * spread.mean()  # a channel that hardly moves is not blown up
         analysis = LinearDiscriminantAnalysis("lsqr", _SHRINKAGE).fit(values / scale, labels)
         kernel, bias = (analysis.coef_ / scale).T, analysis.intercept_ - analysis.intercept_.mean()
         return cls((kernel / _TEMPERATURE).astype("f4"), (bias / _TEMPERATURE).astype("f4"))
 
-    def belief(self, texture: Floats) -> Floats:
+    def belief(self, heard: Floats) -> Floats:
         """Return a probability for each of the `SCENES`, for a sound with no talker added."""
-        logits = mean_and_spread(texture) @ self.kernel + self.bias
+        logits = texture(heard) @ self.kernel + self.bias
         return np.asarray(softmax(logits) @ _ALONE, np.float32)
 
 

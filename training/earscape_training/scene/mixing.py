@@ -82,8 +82,8 @@ class MixedScenes(RecordedScenes):
     def _fitted_judge(self, teacher: Teacher, examples: int) -> Judge:
         rng, labels = np.random.default_rng(0), np.arange(examples) % len(ENVIRONMENTS)
         sounds = (self._backdrop(rng, ENVIRONMENTS[label]) for label in labels)
-        textures = [teacher.ear.in_sound(sound, LESSONS).mean(axis=0) for sound in sounds]
-        return Judge.fit(np.stack(textures), labels)
+        heard = [teacher.ear.in_sound(sound, LESSONS).mean(axis=0) for sound in sounds]
+        return Judge.fit(np.stack(heard), labels)
 
     def _scene(self, rng: Generator, index: int) -> Mixture:
         name, environment = SCENES[index].name, SCENES[index].environment or ""

@@ -8,7 +8,7 @@ import keras
 from keras import KerasTensor, layers, ops
 
 from earscape.features.logmel import LogMelSettings
-from earscape_training.trunk import WIDTH, each_block, embed, unit
+from earscape_training.trunk import band_maps, each_block, embed, unit
 
 # Every other frame of YAMNet's log-mel: half the cost, and one front end can serve both.
 FEATURES = LogMelSettings(hop_samples=320)
@@ -17,9 +17,9 @@ WINDOW_BLOCKS = 2
 HISTORY_BLOCKS = 6
 CONTEXT_BLOCKS = HISTORY_BLOCKS + WINDOW_BLOCKS
 
-_COARSE_BANDS = 16
+_WIDTH, _COARSE_BANDS = 192, 16
 # A block's embedding, its coarse spectrum, and a 1 that tells it from the zeros before a stream.
-HISTORY_SHAPE = (HISTORY_BLOCKS, WIDTH + _COARSE_BANDS + 1)
+HISTORY_SHAPE = (HISTORY_BLOCKS, _WIDTH + _COARSE_BANDS + 1)
 
 
 def build() -> keras.Model:
@@ -42,13 +42,14 @@ def build() -> keras.Model:
 
 def _describe(block: KerasTensor) -> KerasTensor:
     coarse = ops.mean(layers.Reshape((_COARSE_BANDS, -1))(ops.mean(block, axis=1)), axis=-1)
-    return ops.concatenate([embed(block), coarse, ops.ones_like(coarse[:, :1])], axis=-1)
+    embedding = embed(band_maps(block, (24, 32, 32)), _WIDTH)
+    return ops.concatenate([embedding, coarse, ops.ones_like(coarse[:, :1])], axis=-1)
 
 
 def _gather(known: KerasTensor) -> KerasTensor:
     """Summarise, for each window, the blocks that it may look at."""
     pool = layers.AveragePooling1D(CONTEXT_BLOCKS, 1)
-    embedding, spectrum = known[:, :, :WIDTH], known[:, :, WIDTH:-1]
+    embedding, spectrum = known[:, :, :_WIDTH], known[:, :, _WIDTH:-1]
     filled = pool(known[:, :, -1:])
     mean_spectrum = pool(spectrum) / filled
     variance = pool(spectrum * spectrum) / filled - mean_spectrum * mean_spectrum

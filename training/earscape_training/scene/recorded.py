@@ -90,9 +90,9 @@ class RecordedScenes:
         def make(rng: Generator) -> Mixture:
             samples, lessons, belief = draw(rng), None, None
             if self._teacher:
-                textures = self._teacher.ear.in_sound(samples, LESSONS)
-                lessons = self._teacher.lessons_in(textures)
-                belief = self.judge.belief(textures.mean(axis=0)) if self.judge else None
+                heard = self._teacher.ear.in_sound(samples, LESSONS)
+                lessons = self._teacher.lessons_in(heard)
+                belief = self.judge.belief(heard.mean(axis=0)) if self.judge else None
             return Mixture(distort(rng, samples), lessons=lessons, belief=belief)
 
         return Recycler(make, USES, keep)
