@@ -17,7 +17,7 @@ _CROP_FRAMES = CONTEXT_BLOCKS * BLOCK_FRAMES
 _CROP_SAMPLES = (_CROP_FRAMES - 1) * FEATURES.hop_samples + FEATURES.frame_samples
 _WINDOWS = CONTEXT_BLOCKS - 1
 # A stream is nearly always past its first seconds, so windows with more history count for more.
-_WINDOW_WEIGHTS = np.linspace(0.4, 1.6, _WINDOWS, dtype=np.float32)
+_WINDOW_WEIGHTS = np.linspace(0.6, 1.4, _WINDOWS, dtype=np.float32)
 _CHANGING_CROPS = 3
 
 

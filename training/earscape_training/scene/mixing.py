@@ -93,13 +93,10 @@ class MixedScenes(RecordedScenes):
         if name == environment or (self._recorded[name] and rng.random() < 0.5):
             backdrop = self._backdrops[name](rng)
             return backdrop if name == environment else replace(backdrop, belief=None)
-        if environment == QUIET:
-            ratio_db = rng.uniform(15, 40) if rng.random() < 0.75 else rng.uniform(40, 80)
-        elif environment == _HALL:
-            ratio_db = rng.uniform(0, 22)
-        else:  # more often faint than loud, since that is the hard end
-            ratio_db = -12 + 27 * rng.random() ** 1.2
         voice = self._voices.get(environment, self._voices[""])(rng)
+        if environment == _HALL and rng.random() < 0.3:
+            environment = QUIET  # or it would know a hall by its bustle, and not by its echo
+        ratio_db = _speech_ratio_db(rng, environment)
         mixture = _spoken_over(self._backdrops[environment](rng), voice, ratio_db)
         if ratio_db > 12:
             return Mixture(mixture.samples)
@@ -149,6 +146,14 @@ class MixedScenes(RecordedScenes):
         if name == _HALL and rng.random() < 0.25:
             return ambience.rooms.large(rng, samples)
         return samples
+
+
+def _speech_ratio_db(rng: Generator, environment: str) -> float:
+    if environment == QUIET:
+        return rng.uniform(17, 40) if rng.random() < 0.75 else rng.uniform(40, 80)
+    if environment == _HALL:
+        return rng.uniform(0, 22)
+    return rng.uniform(-12, 18)
 
 
 def _spoken_over(
