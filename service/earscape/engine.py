@@ -80,7 +80,7 @@ class Engine:
         return self._listen(SceneTask(model.manifest), model, audio, options)
 
     def scene_and_windows(self, audio: Audio, options: Options) -> tuple[SceneResult, Floats]:
-        """Return a clip's scene, and the scores of the windows that it is the mean of."""
+        """Return a clip's scene, and the scores of the windows that it comes from."""
         model, kept = self.registry.get("scene", options.model), list[Floats]()
         result = self._listen(SceneTask(model.manifest, kept.append), model, audio, options)
         return result, np.concatenate(kept)

@@ -3,6 +3,8 @@ import math
 import numpy as np
 import pytest
 
+from earscape import Engine, Options, Settings
+from tests.support.models import loudness_model
 from tests.support.sounds import SAMPLES, noise, sample, saved, silence, spoken
 
 SENTENCES = (
@@ -66,3 +68,15 @@ def test_silence_does_not_outvote_the_sound(server):
 def test_clipping_is_flagged_at_the_source(server):
     assert server.result("scene", saved((sample("wind") * 12).clip(-1, 1)), gain_db=-20)["clipped"]
     assert not server.result("scene", saved(sample("wind")), gain_db=30)["clipped"]
+
+
+@pytest.mark.parametrize(("seconds", "power"), [(0.52, 0.5), (10.02, 2), (60.02, 2)])
+def test_a_clips_scores_are_calibrated_for_its_length(tmp_path, seconds, power):
+    loudness_model(tmp_path, "plain")
+    loudness_model(tmp_path, "calibrated", clip_powers=(0.5, 2))
+    engine, clip = Engine(Settings(models=tmp_path)), saved(noise(seconds, level=0.03))
+    plain, calibrated = (engine.scene(clip, Options(model=n)) for n in ("plain", "calibrated"))
+    assert 0.6 < plain.confidence < 0.95
+    odds = (plain.confidence / (1 - plain.confidence)) ** power
+    assert calibrated.confidence == pytest.approx(odds / (1 + odds), abs=1e-4)
+    assert calibrated.label == plain.label

@@ -1,12 +1,13 @@
 """`manifest.json`: all that the service knows about a model, apart from its weights."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, JsonValue, model_validator
 
 from earscape.features.kinds import Features, NamedFeatures
 
 Task = Literal["scene", "chainsaw", "egocentric", "foreground"]
+_Power = Annotated[float, Field(ge=0.1, le=10)]
 
 
 class Label(BaseModel, frozen=True, extra="forbid"):
@@ -56,6 +57,9 @@ class Manifest(BaseModel, frozen=True, extra="forbid"):
     hop_frames: int = Field(gt=0)
     history_frames: int = Field(default=0, ge=0, description="How far before a window it listens.")
     steadiness: Steadiness = Steadiness()
+    clip_powers: tuple[_Power, _Power] = Field(
+        default=(1, 1), description="Calibrate a clip's scores: for 1 window, and for 20 or more."
+    )
     events: EventRule = EventRule()
     unknown_threshold: float = Field(
         default=0.5, gt=0, le=1, description="For a model that has the output `unknown`."

@@ -3,12 +3,15 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from earscape.arrays import Floats
 from earscape.models.manifest import Manifest
 from earscape.models.windows import Scored
 from earscape.tasks.results import Heard, Result, Unknown
+
+_WINDOW_COUNTS = (1, 20)  # that a manifest's `clip_powers` are for
 
 
 class SceneResult(Result):
@@ -20,7 +23,7 @@ class SceneResult(Result):
     speech_probability: float = Field(description="That people are talking, a crowd included.")
     program: str | None = Field(description="The hearing program to suggest.")
     level_dbfs: float = Field(description="RMS level, with `gain_db` applied.")
-    scores: dict[str, float] = Field(description="For each label, the mean over the windows.")
+    scores: dict[str, float] = Field(description="For each label, from its mean over the windows.")
     unknown: Unknown = False
     unknown_probability: float = Field(default=0, description="0 from a model that cannot tell.")
 
@@ -51,7 +54,7 @@ class SceneTask:
         """Return the result."""
         labels = self._manifest.labels
         if self._count:
-            scores = self._total / self._count
+            scores = self._scores()
             best = int(scores.argmax())
             speech = min(1.0, float(scores @ [label.speech for label in labels]))
         else:  # A dead microphone is no evidence for any scene.
@@ -71,3 +74,10 @@ class SceneTask:
             unknown_probability=unknown,
             **heard.shared,
         )
+
+    def _scores(self) -> NDArray[np.float64]:
+        """Calibrate the means: a longer clip is right more often, but its means are no higher."""
+        means = (self._total / self._count).clip(min=0)
+        raised = means ** np.interp(self._count, _WINDOW_COUNTS, self._manifest.clip_powers)
+        # Their sum stays, since the scores of a model such as YAMNet need not add up to 1.
+        return np.asarray(raised * (means.sum() / (raised.sum() or 1)))

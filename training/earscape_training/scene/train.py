@@ -24,6 +24,7 @@ from earscape_training.teacher import Teacher
 _FROM_RANDOM = Schedule(steps=11_000, peak_rate=1e-2)
 # The judge's soft labels leave a network less sure than it is right on validation groups.
 _JUDGED_TEMPERATURE = 0.7
+_JUDGED_CLIP_POWERS = (0.8, 1.3)  # the best on those groups, at that temperature
 
 
 def train_scene(run: Run) -> Path:
@@ -51,6 +52,7 @@ def _train(run: Run, start: Start, recordings: Sequence[Recording]) -> Trained:
         window_frames=network.WINDOW_BLOCKS * network.BLOCK_FRAMES,
         hop_frames=network.BLOCK_FRAMES,
         history_frames=network.HISTORY_BLOCKS * network.BLOCK_FRAMES,
+        clip_powers=_JUDGED_CLIP_POWERS if scenes.judge else (1, 1),
         **provenance(
             run, folder, recordings, start.parent, steps=plan.steps, parameters=model.count_params()
         ),
