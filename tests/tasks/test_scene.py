@@ -30,6 +30,12 @@ def test_the_samples_at_any_gain(server, name, program, gain_db):
     assert not result["clipped"]
 
 
+def test_an_offset_does_not_hide_a_faint_sounds_level(server):
+    faint = noise(10, level=1e-4)
+    result = server.result("scene", saved(faint + 0.7, subtype="FLOAT"))
+    assert result["level_dbfs"] == pytest.approx(-80, abs=0.1)
+
+
 def test_speech_is_told_apart_from_its_surroundings(server):
     voice = spoken(SENTENCES)
     alone = server.result("scene", saved(voice))

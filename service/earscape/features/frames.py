@@ -51,4 +51,5 @@ def regular_times(first: int, count: int, frame_s: float) -> NDArray[np.float64]
 
 def mirrored(frames: NDArray[_T], length: int) -> NDArray[_T]:
     """Fill frames out to a length. Zeros would sound like the scene coming to an end."""
-    return frames[np.pad(np.arange(len(frames)), (0, length - len(frames)), "symmetric")]
+    turns = -(-length // len(frames))
+    return np.concatenate([frames[:: (-1) ** turn] for turn in range(turns)])[:length]

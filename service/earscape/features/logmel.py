@@ -10,6 +10,8 @@ from pydantic import Field, model_validator
 from earscape.arrays import Floats
 from earscape.features.spectrum import Extractor, Framing, spectra
 
+_STRIP_BANDS = 16
+
 
 class MelSettings(Framing, frozen=True):
     """How the bins of a spectrum are pooled into bands."""
@@ -55,8 +57,13 @@ def compress(magnitudes: Floats, settings: MelSettings) -> Floats:
 
 def mel_magnitudes(samples: Floats, settings: MelSettings) -> Floats:
     """Return (frames, bands) before the logarithm, where a filter is still a multiplication."""
-    weights = mel_weights(settings)
-    return np.concatenate([batch @ weights for batch in spectra(samples, settings)])
+    strips = _strips(settings)
+    return np.concatenate(
+        [
+            np.concatenate([batch[:, bins] @ weights for bins, weights in strips], axis=1)
+            for batch in spectra(samples, settings)
+        ]
+    )
 
 
 def band_centres_hz(settings: MelSettings) -> NDArray[np.float64]:
@@ -79,3 +86,16 @@ def mel_weights(settings: MelSettings) -> Floats:
     bins = _htk_mel(np.fft.rfftfreq(settings.fft_samples, 1 / settings.sample_rate_hz))
     weights = 1 - np.abs(bins[:, None] - edges[1:-1]) / (edges[1] - edges[0])
     return np.asarray(weights.clip(min=0), np.float32)
+
+
+@cache
+def _strips(settings: MelSettings) -> list[tuple[slice, Floats]]:
+    """Return runs of bands with only the bins that they pool: the other weights are all 0."""
+    strips = []
+    for weights in np.hsplit(
+        mel_weights(settings), range(_STRIP_BANDS, settings.bands, _STRIP_BANDS)
+    ):
+        pooled = weights.any(axis=1)
+        bins = slice(pooled.argmax(), len(pooled) - pooled[::-1].argmax())
+        strips.append((bins, weights[bins].copy()))
+    return strips
