@@ -30,9 +30,10 @@ def band_maps(block: KerasTensor, channels: tuple[int, int, int]) -> KerasTensor
 
 def embed(maps: KerasTensor, width: int) -> KerasTensor:
     """Return (batch, width) from a block's maps."""
-    x = unit(layers.Dense(96, use_bias=False), layers.Reshape((maps.shape[1], -1))(maps))
-    x = unit(layers.Conv1D(128, 3, use_bias=False), x)
-    pooled = ops.concatenate([ops.mean(x, axis=1), ops.max(x, axis=1)], axis=-1)
+    # As 2-D convolutions these two take in their normalisation when exported; others would not.
+    x = unit(layers.Conv2D(96, (1, maps.shape[2]), use_bias=False), maps)  # (steps, 1, 96)
+    x = unit(layers.Conv2D(128, (3, 1), use_bias=False), x)
+    pooled = ops.concatenate([ops.mean(x, axis=(1, 2)), ops.max(x, axis=(1, 2))], axis=-1)
     return unit(layers.Dense(width, use_bias=False), pooled)
 
 

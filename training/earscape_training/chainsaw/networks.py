@@ -82,8 +82,9 @@ ARCHITECTURES = {
         hop_frames=24,
         context=_compact,
         batch_size=64,
-        # YAMNet cannot hear a far saw, so its lessons count for little.
-        schedule=Schedule(steps=5000, peak_rate=1e-2, lesson_weight=3),
+        # YAMNet cannot hear a far saw, so its lessons count for little. The temperature is the
+        # best on the folds: with so few saws to learn from, it is too sure that others are none.
+        schedule=Schedule(steps=5000, peak_rate=1e-2, lesson_weight=3, temperature=2.4),
     ),
     "frugal": Architecture(
         PcenSettings(sample_rate_hz=4000, frame_samples=1024, hop_samples=200, fft_samples=1024),
