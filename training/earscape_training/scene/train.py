@@ -21,7 +21,7 @@ from earscape_training.scene.recorded import RecordedScenes
 from earscape_training.start import Start
 from earscape_training.teacher import Teacher
 
-_FROM_RANDOM = Schedule(steps=11_000, peak_rate=1e-2)
+_FROM_RANDOM = Schedule(steps=26_000, peak_rate=1e-2)
 # The judge's soft labels leave a network less sure than it is right on validation groups.
 _JUDGED_TEMPERATURE = 0.7
 _JUDGED_CLIP_POWERS = (0.8, 1.3)  # the best on those groups, at that temperature
