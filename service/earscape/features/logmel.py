@@ -95,7 +95,7 @@ def _strips(settings: MelSettings) -> list[tuple[slice, Floats]]:
     for weights in np.hsplit(
         mel_weights(settings), range(_STRIP_BANDS, settings.bands, _STRIP_BANDS)
     ):
-        pooled = weights.any(axis=1)
+        pooled = weights.sum(axis=1) > 0
         bins = slice(pooled.argmax(), len(pooled) - pooled[::-1].argmax())
         strips.append((bins, weights[bins].copy()))
     return strips
