@@ -92,9 +92,8 @@ def mel_weights(settings: MelSettings) -> Floats:
 def _strips(settings: MelSettings) -> list[tuple[slice, Floats]]:
     """Return runs of bands with only the bins that they pool: the other weights are all 0."""
     strips = []
-    for weights in np.hsplit(
-        mel_weights(settings), range(_STRIP_BANDS, settings.bands, _STRIP_BANDS)
-    ):
+    for first in range(0, settings.bands, _STRIP_BANDS):
+        weights = mel_weights(settings)[:, first : first + _STRIP_BANDS]
         pooled = weights.sum(axis=1) > 0
         bins = slice(pooled.argmax(), len(pooled) - pooled[::-1].argmax())
         strips.append((bins, weights[bins].copy()))
