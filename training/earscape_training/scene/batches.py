@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
+from earscape.features.frames import mirrored
 from earscape.features.logmel import compress, mel_magnitudes
 from earscape_training.fitting import Batch
 from earscape_training.scene.network import BLOCK_FRAMES, CONTEXT_BLOCKS, FEATURES, HISTORY_SHAPE
@@ -51,6 +52,6 @@ def _record(rng: Generator, mixture: Mixture, microphones: Microphones) -> Examp
     )
     if rng.random() < 0.01:  # a clip shorter than a window, mirrored as the service does it
         heard = int(rng.integers(4, 2 * BLOCK_FRAMES))
-        crop, lessons = np.pad(crop[:heard], ((0, _CROP_FRAMES - heard), (0, 0)), "symmetric"), None
+        crop, lessons = mirrored(crop[:heard], _CROP_FRAMES), None
     frames = compress(microphones.record(rng, crop, mixture.level_dbfs), FEATURES)
     return Example(frames, mixture.label, lessons, mixture.unknown)
