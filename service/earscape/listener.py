@@ -6,7 +6,7 @@ import numpy as np
 
 from earscape.arrays import Floats
 from earscape.audio.blocks import Block
-from earscape.audio.level import FLOOR_DBFS, LevelMeter, silent_cells
+from earscape.audio.level import FLOOR_DBFS, LevelMeter
 from earscape.audio.limits import Limits
 from earscape.audio.mono import MonoStream
 from earscape.features.frames import Frames
@@ -52,10 +52,11 @@ class Listener:
 
     def finish(self) -> Frames:
         """Return the frames that were held back."""
-        return self._frame(self._mono.finish(), last=True)
+        frames = self._frame(self._mono.finish(), last=True)
+        self._level.push(self._unframed[None])
+        return frames
 
     def _frame(self, samples: Floats, *, last: bool = False) -> Frames:
-        self._level.push(samples)
         if len(self._unframed):
             samples = np.concatenate([self._unframed, samples])
         if last and not self._framed:  # a clip may be shorter than one long frame
@@ -65,4 +66,5 @@ class Listener:
         values = self._extract(samples * gain if self._gain_db else samples)
         used = len(values) * self._features.hop_samples
         self._unframed, self._framed = samples[used:], self._framed or used > 0
-        return Frames(values, silent_cells(samples[:used], self._features.hop_samples))
+        cells = samples[:used].reshape(-1, self._features.hop_samples)
+        return Frames(values, self._level.push(cells))

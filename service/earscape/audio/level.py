@@ -18,24 +18,22 @@ class LevelMeter:
     def __init__(self) -> None:
         self._count, self._sum, self._squares = 0, 0.0, 0.0
 
-    def push(self, samples: Floats) -> None:
-        """Count more samples in."""
-        if count := len(samples):
-            # An offset is taken out first, or single precision would lose a quiet sound in it.
-            mean = float(samples.sum()) / count
-            movement = samples - mean
-            self._count, self._sum = self._count + count, self._sum + count * mean
-            self._squares += float(movement @ movement) + count * mean**2
+    def push(self, cells: Floats) -> NDArray[np.bool_]:
+        """Count in (cells, samples). Return which are digital silence, at whatever offset."""
+        if not cells.size:
+            return np.empty(0, np.bool_)
+        # An offset is taken out first, or single precision would lose a quiet sound in it.
+        size = cells.shape[1]
+        means = np.einsum("cs->c", cells) / size  # thrice as quick as sum
+        movement = cells - means[:, None]
+        energies, offsets = np.vecdot(movement, movement), means.astype(float)
+        self._count += cells.size
+        self._sum += size * float(offsets.sum())
+        self._squares += float(energies.sum() + size * (offsets @ offsets))
+        return np.asarray(energies < _SILENT_POWER * size)
 
     @property
     def dbfs(self) -> float:
         """The level in decibels below a full-scale square wave."""
         power = self._squares / self._count - (self._sum / self._count) ** 2
         return 10 * math.log10(max(power, 10 ** (FLOOR_DBFS / 10)))
-
-
-def silent_cells(samples: Floats, cell_samples: int) -> NDArray[np.bool_]:
-    """Return whether each cell is digital silence, which may rest at any offset."""
-    cells = samples.reshape(-1, cell_samples)
-    movement = cells - np.einsum("cs->c", cells)[:, None] / cell_samples  # thrice as quick as sum
-    return np.asarray(np.vecdot(movement, movement) < _SILENT_POWER * cell_samples)

@@ -34,8 +34,8 @@ def calibration_gain_db(conversation: Audio, options: Options) -> float:
     """Return the gain that takes a device's recording of a conversation to the reference."""
     mono, meter = MonoStream(RATE_HZ, Limits(), options.channel), LevelMeter()
     for block in read_blocks(conversation, options, Limits()):
-        meter.push(mono.push(block))
-    meter.push(mono.finish())
+        meter.push(mono.push(block)[None])
+    meter.push(mono.finish()[None])
     gain_db = 20 * float(np.log10(REFERENCE_RMS)) - meter.dbfs
     if gain_db > _MOST_GAIN_DB:
         raise EmptyAudioError("The recording is all but silent; check the microphone.")

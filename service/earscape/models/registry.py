@@ -27,12 +27,12 @@ class Entry:
     stamp: tuple[object, ...]  # changes when its files do
     superseded: bool  # a bundled model that is kept only for those who name its version
 
-    @property
+    @cached_property
     def name(self) -> str:
         """The model's name."""
         return self.folder.parent.name
 
-    @property
+    @cached_property
     def version(self) -> str:
         """The model's version."""
         return self.folder.name

@@ -1,6 +1,7 @@
 """Prometheus metrics. Every label's values are ours or a manifest's, never a caller's text."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from prometheus_client.core import GaugeMetricFamily
@@ -23,21 +24,25 @@ class Metrics:
         def counter(name: str, meaning: str, *labels: str) -> Counter:
             return Counter(f"earscape_{name}", meaning, labels, registry=registry)
 
+        def counters(name: str, meaning: str, *labels: str) -> Callable[..., Counter]:
+            return cache(counter(name, meaning, *labels).labels)  # finding one costs more than inc
+
         def gauge(name: str, meaning: str) -> Gauge:
             return Gauge(f"earscape_{name}", meaning, registry=registry)
 
-        self.requests = counter("requests", "Requests and streams that ended.", *_BY, "code")
-        self.duration = Histogram(
+        duration = Histogram(
             "earscape_request_duration_seconds",
             "Time to answer a request, its upload included. Streams are left out.",
             _BY,
             registry=registry,
             buckets=_SECONDS,
         )
-        self.audio = counter("audio_seconds", "Audio that was analysed.", *_BY)
-        self.energy = counter("energy_joules", "Energy charged to requests and streams.", *_BY)
-        self.carbon = counter("co2_grams", "Carbon charged to requests and streams.", *_BY)
-        self.predictions = counter("predictions", "Labels in answers.", "task", "model", "label")
+        self.duration = cache(duration.labels)
+        self.requests = counters("requests", "Requests and streams that ended.", *_BY, "code")
+        self.audio = counters("audio_seconds", "Audio that was analysed.", *_BY)
+        self.energy = counters("energy_joules", "Energy charged to requests and streams.", *_BY)
+        self.carbon = counters("co2_grams", "Carbon charged to requests and streams.", *_BY)
+        self.predictions = counters("predictions", "Labels in answers.", "task", "model", "label")
         self.process_energy = counter(
             "process_energy_joules", "All energy that the sampler saw, idle included.", "component"
         )

@@ -45,9 +45,9 @@ class Visit:
     ) -> None:
         seconds = time.perf_counter() - self._started
         code = "ok" if error is None else _code(error)
-        self._metrics.requests.labels(*self._by, code).inc()
+        self._metrics.requests(*self._by, code).inc()
         if error is None and not self.live:
-            self._metrics.duration.labels(*self._by).observe(seconds)
+            self._metrics.duration(*self._by).observe(seconds)
         fields = {
             "request_id": self._request_id,
             **dict(zip(("task", "model", "protocol"), self._by, strict=True)),
@@ -73,14 +73,14 @@ class Visit:
     def charge(self, audio_s: float, usage: Usage) -> None:
         """Count some audio and its cost."""
         self._audio_s, self._energy_wh = self._audio_s + audio_s, self._energy_wh + usage.energy_wh
-        self._metrics.audio.labels(*self._by).inc(audio_s)
-        self._metrics.energy.labels(*self._by).inc(usage.energy_wh * JOULES_PER_WH)
-        self._metrics.carbon.labels(*self._by).inc(usage.co2_g)
+        self._metrics.audio(*self._by).inc(audio_s)
+        self._metrics.energy(*self._by).inc(usage.energy_wh * JOULES_PER_WH)
+        self._metrics.carbon(*self._by).inc(usage.co2_g)
 
     def predicted(self, labels: Iterable[str]) -> None:
         """Count labels of the model's."""
         for label, count in Counter(labels).items():
-            self._metrics.predictions.labels(self.task, self.model, label).inc(count)
+            self._metrics.predictions(self.task, self.model, label).inc(count)
 
     @property
     def _by(self) -> tuple[str, str, str]:

@@ -1,12 +1,14 @@
 """The routes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from http import HTTPStatus
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import FastAPI, Request, Response, WebSocket
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
@@ -106,4 +108,12 @@ def _add_task(
                 return Response(await while_connected(request, work), media_type="application/json")
 
     documented = task_route(name, options)
-    app.post(f"/v1/{name}", summary=task.__doc__, response_model=result, **documented)(route)
+    documented |= {"summary": task.__doc__, "response_model": result, "methods": ["POST"]}
+    app.router.add_api_route(f"/v1/{name}", route, route_class_override=_Direct, **documented)
+
+
+class _Direct(APIRoute):
+    """A documented route that reads its own request, and so skips FastAPI's dependencies."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        return self.endpoint

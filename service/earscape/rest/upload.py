@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Coroutine
 from contextlib import asynccontextmanager
+from io import BytesIO
 from tempfile import SpooledTemporaryFile
 from typing import Any, BinaryIO, TypeVar, cast
 
@@ -28,7 +29,8 @@ _IN_MEMORY_BYTES = 2 << 20
 @asynccontextmanager
 async def uploaded(request: Request, settings: Settings) -> AsyncIterator[BinaryIO]:
     """Give the multipart field `file`, or else the body, whatever type it claims."""
-    _check_size(int(request.headers.get("content-length", 0)), settings.max_upload_bytes)
+    declared = int(request.headers.get("content-length", 0))
+    _check_size(declared, settings.max_upload_bytes)
     rest = _limited(request, settings)
     start = await anext(rest, b"")
     chunks = _joined(start, rest)
@@ -37,7 +39,8 @@ async def uploaded(request: Request, settings: Settings) -> AsyncIterator[Binary
         async with _form_file(request, chunks) as field:
             yield field
         return
-    with SpooledTemporaryFile(_IN_MEMORY_BYTES) as file:
+    is_small = 0 < declared <= _IN_MEMORY_BYTES  # and then each of a decoder's reads costs less
+    with BytesIO() if is_small else SpooledTemporaryFile(_IN_MEMORY_BYTES) as file:
         async for chunk in chunks:
             file.write(chunk)
         file.seek(0)
