@@ -13,11 +13,11 @@ def test_each_protocol_is_counted_by_task_and_model(server, client):
     watched = [
         (
             "earscape_requests_total",
-            {"task": "scene", "model": "scene:1.2", "protocol": "rest", "code": "ok"},
+            {"task": "scene", "model": "scene:1.3", "protocol": "rest", "code": "ok"},
         ),
         ("earscape_requests_total", {"task": "scene", "code": "unsupported_audio"}),
         ("earscape_request_duration_seconds_count", {"task": "timeline", "protocol": "grpc"}),
-        ("earscape_audio_seconds_total", {"task": "live_scene", "model": "scene:1.2"}),
+        ("earscape_audio_seconds_total", {"task": "live_scene", "model": "scene:1.3"}),
         ("earscape_predictions_total", {"label": "wind_turbulence"}),
     ]
     before = [server.metric(name, **labels) for name, labels in watched]
@@ -27,7 +27,7 @@ def test_each_protocol_is_counted_by_task_and_model(server, client):
     over_grpc(server, [CONFIG, pcm(sample("wind"))])
     after = [server.metric(name, **labels) for name, labels in watched]
     assert [b - a for a, b in zip(before, after, strict=True)] == pytest.approx([1, 1, 1, 6, 3])
-    assert server.metric("earscape_model_loaded", model="scene:1.2") == 1
+    assert server.metric("earscape_model_loaded", model="scene:1.3") == 1
 
 
 def test_a_callers_text_reaches_no_label_log_or_header(server):

@@ -6,14 +6,15 @@ import pytest
 import tensorflow as tf
 
 from earscape import EarscapeError, Options
-from earscape.features.logmel import log_mel
+from earscape.features.logmel import LogMelSettings, log_mel
 from earscape_training import fitting
 from earscape_training.checkpoint import Checkpoint
 from earscape_training.reading import read_corpus
 from earscape_training.run import Run
+from earscape_training.scene.accurate import BOTH_FEATURES
 from earscape_training.scene.batches import batches
 from earscape_training.scene.mixing import MixedScenes
-from earscape_training.scene.network import HISTORY_SHAPE
+from earscape_training.scene.network import FEATURES, HISTORY_SHAPE
 from earscape_training.teacher import Teacher
 from tests.support.data import write_files
 from tests.support.needs import shared_file
@@ -53,7 +54,7 @@ def test_the_judge_labels_blends_and_softens_labels(corpus, tmp_path):
         beliefs = [example.belief for example in examples if example.belief is not None]
         assert names[np.mean(beliefs, axis=0).argmax()] == name
 
-    _, targets, weights = next(batches(rng, scenes))
+    _, targets, weights = next(batches(rng, scenes, FEATURES))
     np.testing.assert_allclose(targets["logits"].sum(axis=-1)[weights["logits"] > 0], 1, rtol=1e-5)
 
 
@@ -96,10 +97,31 @@ def test_every_bad_file_is_named_before_training(tmp_path):
     assert not list((tmp_path / "runs").iterdir())
 
 
-def test_a_head_on_yamnet(corpus, tmp_path):
-    yamnet = shared_file("yamnet/yamnet.tflite")
-    engine = train("scene-accurate", corpus, tmp_path, "--steps", 1, "--yamnet", yamnet)
-    assert engine.scene(saved(sample("music")), Options(model="scene-accurate")).label == "music"
+def test_a_model_with_yamnets_bands_keeps_them(tmp_path):
+    sounds = {f"{label}/0.wav": sample(name) for name, label in SAMPLES.items()}
+    data = write_files(tmp_path / "data", sounds)
+    engine = train("scene", data, tmp_path, "--steps", 1, "--init", "scene:1.2")
+    assert engine.registry.get("scene").manifest.features.low_hz == 125
+    for name, label in SAMPLES.items():
+        assert engine.scene(saved(sample(name))).label == label
+
+
+def test_one_front_end_serves_yamnet_and_the_scene_network():
+    both = log_mel(sample("music"), BOTH_FEATURES)
+    np.testing.assert_allclose(both[::2, :64], log_mel(sample("music"), FEATURES), atol=1e-3)
+    np.testing.assert_allclose(both[:, -64:], log_mel(sample("music"), LogMelSettings()), atol=1e-3)
+
+
+@pytest.mark.parametrize("parent", ["scene", "scene:1.2"])
+def test_a_head_on_yamnet(corpus, tmp_path, parent):
+    flags = ("--steps", 1, "--init", parent, "--yamnet", shared_file("yamnet/yamnet.tflite"))
+    engine, clip = train("scene-accurate", corpus, tmp_path, *flags), saved(sample("car")[:15600])
+    # The heads have learned next to nothing, so the scores are the parent's, only flatter.
+    joined, alone = (
+        np.log(list(engine.scene(clip, Options(model=name)).scores.values()))
+        for name in ("scene-accurate", parent)
+    )
+    assert np.corrcoef(joined, alone)[0, 1] > 0.995
     (head,) = (tmp_path / "runs").glob("*/model.onnx")
     kinds = {weights.data_type for weights in onnx.load(head).graph.initializer}
     assert onnx.TensorProto.INT8 not in kinds  # none of its weights

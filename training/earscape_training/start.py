@@ -1,6 +1,6 @@
 """Where a network's weights start: in a trained model, or at random."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 import keras
@@ -27,12 +27,12 @@ class Start:
     parent: Model | None
 
     @classmethod
-    def of(cls, run: Run, task: str, features: Features | None) -> "Start":
-        """Choose the bundled model unless told otherwise. No features: no parent could fit."""
-        if run.init == RANDOM or (run.init is None and features is None):
+    def of(cls, run: Run, task: str, fitting: Collection[Features]) -> "Start":
+        """Choose the bundled model unless told otherwise. It must take one of `fitting`."""
+        if run.init == RANDOM or (run.init is None and not fitting):
             return cls(None)
         parent = Registry(run.models if run.init else None).get(task, run.init)
-        if parent.manifest.features != features or not (parent.folder / KERAS_FILE).is_file():
+        if parent.manifest.features not in fitting or not (parent.folder / KERAS_FILE).is_file():
             raise InvalidOptionError(
                 f"Training cannot start from {parent.name}:{parent.version}, which has another "
                 f"network or no {KERAS_FILE}; leave out --init, or give --init {RANDOM}."

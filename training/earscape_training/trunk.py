@@ -22,7 +22,8 @@ def band_maps(block: KerasTensor, channels: tuple[int, int, int]) -> KerasTensor
     level = ops.mean(spectrum, axis=2, keepdims=True)
     # On a log scale a microphone's response is a constant in each band, so the first plane is the
     # same on every device. The second keeps the spectrum's shape, and neither holds the gain.
-    x = ops.stack([block - spectrum, (block - level) / 2], axis=-1)  # (frames, bands, 2)
+    planes = ops.stack([block - spectrum, (block - level) / 2], axis=1)
+    x = ops.transpose(planes, (0, 2, 3, 1))  # ONNX wants the planes first, so this cancels there
     x = unit(layers.Conv2D(channels[0], 4, 2, "same", use_bias=False), x)
     x = unit(layers.Conv2D(channels[1], 3, 2, "same", use_bias=False), x)
     return unit(layers.Conv2D(channels[2], 3, (1, 2), "same", use_bias=False), x)

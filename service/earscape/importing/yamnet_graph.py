@@ -22,6 +22,7 @@ TEXTURE_WIDTH = 2048
 HEARD_WIDTH = TEXTURE_WIDTH + EMBEDDING_WIDTH
 
 _Layer = tuple[str, Grid | None]  # its output, and that output's grid if it is in bytes
+_END = 1 << 62  # of any axis
 _TAPS = (16, 20)  # convolutions of 512 channels, 6 steps and 4 bands
 # Without VNNI, x86 adds two products of bytes in 16 bits, which 8-bit weights can overflow.
 # Depthwise kernels are multiplied another way.
@@ -32,7 +33,7 @@ def classifier(yamnet: Yamnet) -> onnx.ModelProto:
     """Return a model from `frames` to `scores`."""
     graph = _Builder()
     weights = graph.constant(yamnet.head_kernel), graph.constant(yamnet.head_bias)
-    embedding = _embedding(graph, _layers(graph, _windows(graph), yamnet))
+    embedding = _embedding(graph, _layers(graph, _windows(graph, "frames"), yamnet))
     logits = graph.add("Gemm", embedding, *weights, transB=1)
     scores = graph.add("Sigmoid", logits)
     if yamnet.shares:
@@ -43,19 +44,21 @@ def classifier(yamnet: Yamnet) -> onnx.ModelProto:
 def hearing(yamnet: Yamnet, *, overlapping: bool = True) -> onnx.ModelProto:
     """Return a model from `frames` to what is `heard`: the texture, then the embedding's root."""
     graph = _Builder()
-    layers = _layers(graph, _windows(graph, overlapping=overlapping), yamnet)
+    # A head may have bands of its own, below YAMNet's.
+    bands = graph.add("Slice", "frames", *map(graph.indices, (-FEATURES.bands, _END, 1)))
+    layers = _layers(graph, _windows(graph, bands, overlapping=overlapping), yamnet)
     parts = _texture(graph, layers), graph.add("Sqrt", _embedding(graph, layers))
     return graph.model(graph.add("Concat", *parts, axis=1), "heard", HEARD_WIDTH)
 
 
-def _windows(graph: "_Builder", *, overlapping: bool = True) -> str:
+def _windows(graph: "_Builder", frames: str, *, overlapping: bool = True) -> str:
     """Return (windows, 1, WINDOW_FRAMES, bands)."""
     if not overlapping:
-        return graph.add("Reshape", "frames", graph.indices(-1, 1, WINDOW_FRAMES, FEATURES.bands))
-    hops = graph.add("Reshape", "frames", graph.indices(-1, 1, HOP_FRAMES, FEATURES.bands))
+        return graph.add("Reshape", frames, graph.indices(-1, 1, WINDOW_FRAMES, FEATURES.bands))
+    hops = graph.add("Reshape", frames, graph.indices(-1, 1, HOP_FRAMES, FEATURES.bands))
     halves = [
         graph.add("Slice", hops, graph.indices(start), graph.indices(end))
-        for start, end in ((0, -1), (1, 1 << 62))
+        for start, end in ((0, -1), (1, _END))
     ]
     return graph.add("Concat", *halves, axis=2)
 

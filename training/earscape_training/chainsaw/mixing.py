@@ -36,6 +36,7 @@ BEDS = ("forest", "environment")
 MIXTURE_SAMPLES = 54_000  # a little more than a window, and a quick length for the FFT
 
 _USES, _KEPT = 20, 1500
+_SIMULATED_OTHERS = (engines.mosquito, *(engines.steady_motor,) * 2, *(engines.lorry,) * 3)
 
 
 class Mixture(NamedTuple):
@@ -123,14 +124,14 @@ class ChainsawMixer:
 
     def _other(self, rng: Generator) -> Floats:
         roll = rng.random()
-        if roll < 0.1:
-            simulate = choose(rng, (engines.mosquito, engines.steady_motor, engines.steady_motor))
+        if roll < 0.18:
+            simulate = choose(rng, _SIMULATED_OTHERS)
             return normalise(simulate(rng, MIXTURE_SAMPLES))
-        if roll < 0.28 and self.hard_negatives:
+        if roll < 0.35 and self.hard_negatives:
             recording, start = choose(rng, self.hard_negatives)
             stretch = recording.samples[start : start + MIXTURE_SAMPLES]
             return normalise(np.resize(stretch, MIXTURE_SAMPLES))
-        if roll < 0.66 and self._confusers:
+        if roll < 0.7 and self._confusers:
             return self._confusers.excerpt(rng, MIXTURE_SAMPLES, 1.3)
         pool = self._talkers if roll > 0.96 and self._talkers else self._anything
         return pool.excerpt(rng, MIXTURE_SAMPLES, 1.3)

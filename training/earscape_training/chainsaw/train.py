@@ -28,7 +28,7 @@ _LABELS = (SAW, "environment")
 
 def train_chainsaw(run: Run, arch: str, threshold: float) -> Path:
     """Cross-validate if asked, train on everything, and return the new model's folder."""
-    start = Start.of(run, "chainsaw", ARCHITECTURES[arch].features if arch == "compact" else None)
+    start = Start.of(run, "chainsaw", [ARCHITECTURES[arch].features] if arch == "compact" else [])
     recordings = read_corpus(run)
     ChainsawMixer(recordings, RATE_HZ)  # it names what is missing, before any time is spent
     train = partial(_train, run, start, arch, threshold)

@@ -49,7 +49,7 @@ def learn(
     is_like_bundled = (task, problem.arch, problem.features) == (
         "egocentric", "compact", DescriptorSettings(),
     ) and not problem.subtracts_participant_mean  # fmt: skip
-    start = Start.of(run, task, problem.features if is_like_bundled else None)
+    start = Start.of(run, task, [problem.features] if is_like_bundled else [])
     folder = run.folder([problem.arch, start.identity, *problem.identity])
     some = islice(problem.batches(np.random.default_rng(0)), 4)
     typical = np.concatenate([inputs["frames"] for inputs, _, _ in some])

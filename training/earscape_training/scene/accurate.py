@@ -17,7 +17,7 @@ from numpy.random import Generator
 from earscape.arrays import Floats
 from earscape.datasets.scenes import SCENES
 from earscape.errors import InvalidOptionError, InvalidTableError
-from earscape.features.logmel import compress, mel_magnitudes
+from earscape.features.logmel import LogMelSettings, compress, mel_magnitudes
 from earscape.importing.heads import joined
 from earscape.importing.yamnet import (
     EMBEDDING_WIDTH,
@@ -27,7 +27,7 @@ from earscape.importing.yamnet import (
     read_yamnet,
 )
 from earscape.importing.yamnet_graph import HEARD_WIDTH, TEXTURE_WIDTH
-from earscape.models.model import KERAS_FILE, MANIFEST_FILE, MODEL_FILE
+from earscape.models.model import KERAS_FILE, MANIFEST_FILE, MODEL_FILE, Model
 from earscape.models.shelf import add_model, as_file, for_weights
 from earscape.progress import say
 from earscape_training.corpus import fingerprint
@@ -49,12 +49,14 @@ _SCHEDULE = Schedule(steps=1200, peak_rate=3e-3, orthogonal=False)
 _BATCH_SIZE, _USES, _KEPT = 128, 6, 20_000
 _WINDOWS = 4  # of a mixture, end to end
 _OUR_WEIGHT, _HEAD_WEIGHT = 0.4, 0.28  # near the best on validation groups, which is a broad one
+# The scene network's bands are the first of these, and YAMNet's the last.
+BOTH_FEATURES = LogMelSettings(bands=68, low_hz=network.FEATURES.low_hz)
 _HISTORY_WIDTHS = (network.HISTORY_SHAPE[1], HEARD_WIDTH + 1)
 
 
 def train_accurate(run: Run, yamnet_file: Path) -> Path:
     """Train the heads. The registry gets the whole model, and the run's folder our part alone."""
-    yamnet, parent = read_yamnet(yamnet_file), Start.of(run, "scene", network.FEATURES).parent
+    yamnet, parent = read_yamnet(yamnet_file), Start.of(run, "scene", network.FEATURE_SETS).parent
     recordings = read_corpus(run)
     if not MixedScenes.suits(recordings):
         raise InvalidTableError("This needs recordings of speech and of the eight environments.")
@@ -67,13 +69,13 @@ def train_accurate(run: Run, yamnet_file: Path) -> Path:
     on_texture, on_embedding = (
         _trained_head(aspect, examples, plan, run.seed, folder) for aspect in (texture, embedding)
     )
-    weights = _as_onnx(load_network(parent.folder / KERAS_FILE), on_texture, on_embedding)
+    weights = _as_onnx(parent, on_texture, on_embedding)
     manifest = draft_manifest(
         task="scene",
         description="14 scenes for hearing devices, with YAMNet's help.",
         labels=parent.manifest.labels,
         silence_label=parent.manifest.silence_label,
-        features=FEATURES,
+        features=BOTH_FEATURES,
         window_frames=WINDOW_FRAMES,
         hop_frames=HOP_FRAMES,
         history_frames=network.HISTORY_BLOCKS * HOP_FRAMES,
@@ -124,13 +126,16 @@ def _examples(scenes: MixedScenes, ear: Ear) -> Recycler[Example]:
     return Recycler(heard, _USES, _KEPT)
 
 
-def _as_onnx(ours: keras.Model, on_texture: keras.Model, on_embedding: keras.Model) -> bytes:
+def _as_onnx(parent: Model, on_texture: keras.Model, on_embedding: keras.Model) -> bytes:
     """Return a model that takes what YAMNet has `heard` in each window as well as the frames."""
-    blocks = network.HISTORY_BLOCKS
+    ours, blocks = load_network(parent.folder / KERAS_FILE), network.HISTORY_BLOCKS
+    hears_bass = parent.manifest.features == network.FEATURES
+    bands = slice(FEATURES.bands) if hears_bass else slice(-FEATURES.bands, None)
 
     def serve(frames: tf.Tensor, history: tf.Tensor, heard: tf.Tensor) -> dict[str, tf.Tensor]:
         our_history, earlier = tf.split(history, _HISTORY_WIDTHS, axis=1)
-        first = ours({"frames": frames[None, ::2], "history": our_history[None]}, training=False)
+        inputs = {"frames": frames[None, ::2, bands], "history": our_history[None]}
+        first = ours(inputs, training=False)
         # The column of ones tells a window from the zeros before a stream.
         known = tf.concat([earlier, tf.pad(heard, ((0, 0), (0, 1)), constant_values=1)], 0)
         totals = tf.nn.avg_pool1d(known[None], blocks + 1, 1, "VALID")[0]
@@ -148,13 +153,13 @@ def _as_onnx(ours: keras.Model, on_texture: keras.Model, on_embedding: keras.Mod
         }
 
     signature = [
-        tf.TensorSpec((None, FEATURES.bands), name="frames"),
+        tf.TensorSpec((None, BOTH_FEATURES.bands), name="frames"),
         tf.TensorSpec((blocks, sum(_HISTORY_WIDTHS)), name="history"),
         tf.TensorSpec((None, HEARD_WIDTH), name="heard"),
     ]
     function, rng = tf.function(serve, input_signature=signature), np.random.default_rng(0)
     inputs: dict[str, Floats] = {
-        "frames": rng.standard_normal((10 * HOP_FRAMES, FEATURES.bands), np.float32),
+        "frames": rng.standard_normal((10 * HOP_FRAMES, BOTH_FEATURES.bands), np.float32),
         "history": np.zeros(signature[1].shape, np.float32),
         "heard": rng.random((9, HEARD_WIDTH), np.float32),
     }

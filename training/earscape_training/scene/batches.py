@@ -6,11 +6,11 @@ import numpy as np
 from numpy.random import Generator
 
 from earscape.features.frames import mirrored
-from earscape.features.logmel import compress, mel_magnitudes
+from earscape.features.logmel import LogMelSettings, compress, mel_magnitudes
 from earscape_training.fitting import Batch
 from earscape_training.scene.network import BLOCK_FRAMES, CONTEXT_BLOCKS, FEATURES, HISTORY_SHAPE
 from earscape_training.scene.recorded import LESSONS, Mixture, RecordedScenes
-from earscape_training.sound.devices import Microphones
+from earscape_training.sound.devices import Microphones, with_any_bass
 from earscape_training.targets import Example, batch_of
 
 BATCH_SIZE = 48
@@ -22,12 +22,12 @@ _WINDOW_WEIGHTS = np.linspace(0.6, 1.4, _WINDOWS, dtype=np.float32)
 _CHANGING_CROPS = 3
 
 
-def batches(rng: Generator, scenes: RecordedScenes) -> Iterator[Batch]:
+def batches(rng: Generator, scenes: RecordedScenes, features: LogMelSettings) -> Iterator[Batch]:
     """Yield inputs, targets and weights without end."""
-    microphones = Microphones(FEATURES)
+    microphones = Microphones(features)
     while True:
         mixtures = [scenes.make(rng) for _ in range(BATCH_SIZE)]
-        examples = [_record(rng, mixture, microphones) for mixture in mixtures]
+        examples = [_record(rng, mixture, microphones, features) for mixture in mixtures]
         inputs, targets, weights = batch_of(examples, _WINDOWS, LESSONS)
         shares = np.stack([mixture.target(len(scenes.labels)) for mixture in mixtures])
         totals = shares.sum(axis=1, keepdims=True)
@@ -44,14 +44,14 @@ def batches(rng: Generator, scenes: RecordedScenes) -> Iterator[Batch]:
         yield inputs | {"history": np.zeros((BATCH_SIZE, *HISTORY_SHAPE), "f4")}, targets, weights
 
 
-def _record(rng: Generator, mixture: Mixture, microphones: Microphones) -> Example:
+def _record(
+    rng: Generator, mixture: Mixture, microphones: Microphones, features: LogMelSettings
+) -> Example:
     start = rng.integers(len(mixture.samples) - _CROP_SAMPLES)
-    crop, lessons = (
-        mel_magnitudes(mixture.samples[start:][:_CROP_SAMPLES], FEATURES),
-        mixture.lessons,
-    )
+    samples = with_any_bass(rng, mixture.samples[start:][:_CROP_SAMPLES])
+    crop, lessons = mel_magnitudes(samples, features), mixture.lessons
     if rng.random() < 0.01:  # a clip shorter than a window, mirrored as the service does it
         heard = int(rng.integers(4, 2 * BLOCK_FRAMES))
         crop, lessons = mirrored(crop[:heard], _CROP_FRAMES), None
-    frames = compress(microphones.record(rng, crop, mixture.level_dbfs), FEATURES)
+    frames = compress(microphones.record(rng, crop, mixture.level_dbfs), features)
     return Example(frames, mixture.label, lessons, mixture.unknown)

@@ -104,7 +104,8 @@ class MixedScenes(RecordedScenes):
 
     def _pair(self, rng: Generator) -> tuple[Floats, Floats]:
         """Return two voices of the kind that is heard alone in a quiet room."""
-        first, second = self._voices[QUIET](rng), self._voices[QUIET](rng)
+        voices = self._voices[_HALL if rng.random() < 0.35 else QUIET]
+        first, second = voices(rng), voices(rng)
         return first, np.roll(second, rng.integers(MIXTURE_SAMPLES))
 
     def _blend(self, rng: Generator) -> Floats:

@@ -10,8 +10,11 @@ from keras import KerasTensor, layers, ops
 from earscape.features.logmel import LogMelSettings
 from earscape_training.trunk import band_maps, each_block, embed, unit
 
-# Every other frame of YAMNet's log-mel: half the cost, and one front end can serve both.
-FEATURES = LogMelSettings(hop_samples=320)
+# Every other frame of YAMNet's log-mel: half the cost, and one front end can serve both. Its bands
+# are moved down by four, since wind and engines differ most below the 125 Hz where YAMNet starts.
+FEATURES = LogMelSettings(hop_samples=320, low_hz=16.272, high_hz=6419.309)
+# A model to start from may have either set, and keeps its own.
+FEATURE_SETS = (FEATURES, LogMelSettings(hop_samples=320))
 BLOCK_FRAMES = 24
 WINDOW_BLOCKS = 2
 HISTORY_BLOCKS = 6
@@ -27,8 +30,7 @@ def build() -> keras.Model:
     frames = keras.Input((None, FEATURES.bands), name="frames")
     history = keras.Input(HISTORY_SHAPE, name="history")
     known = ops.concatenate([history, each_block(frames, BLOCK_FRAMES, _describe)], axis=1)
-    context = unit(layers.Dense(256, use_bias=False), _gather(known))  # (batch, windows, values)
-    context = unit(layers.Dense(256, use_bias=False), context)
+    context = each_block(_gather(known), 1, _consider)  # (batch, windows, values)
     return keras.Model(
         {"frames": frames, "history": history},
         {
@@ -48,15 +50,20 @@ def _describe(block: KerasTensor) -> KerasTensor:
 
 def _gather(known: KerasTensor) -> KerasTensor:
     """Summarise, for each window, the blocks that it may look at."""
-    pool = layers.AveragePooling1D(CONTEXT_BLOCKS, 1)
     embedding, spectrum = known[:, :, :_WIDTH], known[:, :, _WIDTH:-1]
-    filled = pool(known[:, :, -1:])
-    mean_spectrum = pool(spectrum) / filled
-    variance = pool(spectrum * spectrum) / filled - mean_spectrum * mean_spectrum
+    # All in one pool, since a live stream's run is so small that each operation counts.
+    totals = layers.AveragePooling1D(CONTEXT_BLOCKS, 1)(
+        ops.concatenate([spectrum * spectrum, known], axis=-1)
+    )
+    filled = totals[:, :, -1:]
+    means = totals[:, :, :-1] / filled
+    mean_square = means[:, :, :_COARSE_BANDS]
+    mean_spectrum = means[:, :, -_COARSE_BANDS:]
+    variance = mean_square - mean_spectrum * mean_spectrum
     return ops.concatenate(
         [
-            layers.AveragePooling1D(WINDOW_BLOCKS, 1)(embedding[:, HISTORY_BLOCKS:]),
-            pool(embedding) / filled,
+            (embedding[:, HISTORY_BLOCKS:-1] + embedding[:, HISTORY_BLOCKS + 1 :]) / 2,
+            means[:, :, _COARSE_BANDS:-_COARSE_BANDS],
             layers.MaxPooling1D(CONTEXT_BLOCKS, 1)(embedding) / 2,
             ops.log(variance + 0.003) / 2 + 2,  # gusts and passing cars: slower than a block
             ops.mean(mean_spectrum, axis=-1, keepdims=True) + 2,
@@ -64,3 +71,8 @@ def _gather(known: KerasTensor) -> KerasTensor:
         ],
         axis=-1,
     )
+
+
+def _consider(gathered: KerasTensor) -> KerasTensor:
+    hidden = unit(layers.Dense(256, use_bias=False), layers.Flatten()(gathered))
+    return unit(layers.Dense(256, use_bias=False), hidden)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import keras
 
@@ -21,7 +22,10 @@ from earscape_training.scene.recorded import RecordedScenes
 from earscape_training.start import Start
 from earscape_training.teacher import Teacher
 
-_FROM_RANDOM = Schedule(steps=26_000, peak_rate=1e-2)
+if TYPE_CHECKING:
+    from earscape.features.logmel import LogMelSettings
+
+_FROM_RANDOM = Schedule(steps=17_000, peak_rate=1e-2)
 # The judge's soft labels leave a network less sure than it is right on validation groups.
 _JUDGED_TEMPERATURE = 0.7
 _JUDGED_CLIP_POWERS = (0.8, 1.3)  # the best on those groups, at that temperature
@@ -29,32 +33,33 @@ _JUDGED_CLIP_POWERS = (0.8, 1.3)  # the best on those groups, at that temperatur
 
 def train_scene(run: Run) -> Path:
     """Train the compact network, and return the new model's folder."""
-    start = Start.of(run, "scene", network.FEATURES)
+    start = Start.of(run, "scene", network.FEATURE_SETS)
     return cross_validated(run, read_corpus(run), partial(_train, run, start)).publish(run)
 
 
 def _train(run: Run, start: Start, recordings: Sequence[Recording]) -> Trained:
     kind = MixedScenes if MixedScenes.suits(recordings) else RecordedScenes
     scenes = kind(recordings, Teacher(run.teacher, recordings) if run.teacher else None)
-    names = [label.name for label in scenes.labels]
+    names, parent = [label.name for label in scenes.labels], start.parent
     folder = run.folder([start.identity, *fingerprint(recordings)])
     model = start.network(network.build, names, run.seed, unknown=scenes.knows_unknown)
     plan = start.schedule(run, _FROM_RANDOM, duration_s(recordings))
     plan = replace(plan, temperature=_JUDGED_TEMPERATURE) if scenes.judge else plan
     loss = keras.losses.CategoricalCrossentropy(from_logits=True, label_smoothing=0.02)
-    fit(model, loss, partial(batches, scenes=scenes), plan, run.seed, folder)
+    features = cast("LogMelSettings", parent.manifest.features) if parent else network.FEATURES
+    fit(model, loss, partial(batches, scenes=scenes, features=features), plan, run.seed, folder)
     manifest = draft_manifest(
         task="scene",
         description=f"{len(names)} scenes for hearing devices.",
         labels=scenes.labels,
         silence_label=QUIET if QUIET in names else None,
-        features=network.FEATURES,
+        features=features,
         window_frames=network.WINDOW_BLOCKS * network.BLOCK_FRAMES,
         hop_frames=network.BLOCK_FRAMES,
         history_frames=network.HISTORY_BLOCKS * network.BLOCK_FRAMES,
         clip_powers=_JUDGED_CLIP_POWERS if scenes.judge else (1, 1),
         **provenance(
-            run, folder, recordings, start.parent, steps=plan.steps, parameters=model.count_params()
+            run, folder, recordings, parent, steps=plan.steps, parameters=model.count_params()
         ),
     )
     return Trained(model, manifest, folder)

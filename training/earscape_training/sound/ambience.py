@@ -59,7 +59,7 @@ class Ambience:
                 return self.in_any_room(rng, crowd)
             case "interfering_speakers" if roll < 0.65:
                 group = self.talkers.several(rng, length, 2 + int(rng.random() < 0.3), 6)
-                group = self.rooms.small(rng, group) if rng.random() < 0.8 else group
+                group = self.rooms.any(rng, group) if rng.random() < 0.85 else group
                 return mix(group, synthesis.room_tone(rng, length), rng.uniform(15, 55))
         return None
 

@@ -7,6 +7,7 @@ import numpy as np
 import soxr
 from numpy.random import Generator
 from scipy.ndimage import gaussian_filter1d
+from scipy.signal import butter, sosfilt
 
 from earscape.arrays import Floats
 from earscape.features.logmel import MelSettings, band_centres_hz
@@ -33,6 +34,22 @@ def distort(rng: Generator, samples: Floats) -> Floats:
         return mix(samples, rng.standard_normal(len(samples), np.float32), rng.uniform(15, 50))
     if roll < 0.18:
         return _through_codec(rng, samples)
+    return samples
+
+
+def with_any_bass(rng: Generator, samples: Floats) -> Floats:
+    """Now and then cut a sound's bass, or add a converter's offset, which leaks into the bass.
+
+    A cut in `Microphones` only turns bands down, and what moves in them could still be heard.
+    """
+    roll = rng.random()
+    if roll < 0.06:
+        return samples + np.float32(log_uniform(rng, 0.1, 5))
+    if roll < 0.28:
+        order, corner_hz = rng.integers(2, 7), log_uniform(rng, 70, 350)
+        cut = butter(order, corner_hz, "highpass", fs=RATE_HZ, output="sos")
+        hiss = rng.standard_normal(len(samples), np.float32)
+        return mix(normalise(sosfilt(cut, samples)), hiss, rng.uniform(25, 60))
     return samples
 
 

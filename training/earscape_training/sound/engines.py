@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy.ndimage import uniform_filter1d
 
 from earscape.arrays import Floats
-from earscape_training.sound.effects import RATE_HZ, coloured, log_uniform, mix, wander
+from earscape_training.sound.effects import RATE_HZ, choose, coloured, log_uniform, mix, wander
 from earscape_training.sound.synthesis import harmonics, noise
 
 
@@ -72,6 +72,22 @@ def steady_motor(rng: Generator, length: int) -> Floats:
     pitch_hz = (firing_hz * np.exp(drift * wander(rng, length, 0.6))).astype(np.float32)
     motor = _buzz(rng, pitch_hz, rng.uniform(0.6, 1.6), 0 if electric else rng.uniform(0, 0.3))
     return mix(motor, noise(rng, length, log_uniform(rng, 100, 2000), 1), rng.uniform(0, 25))
+
+
+def lorry(rng: Generator, length: int) -> Floats:
+    """Return a four-stroke on a forest road. Its pitch moves too, but with a load to drag along."""
+    turns_hz = rng.uniform(14, 45) * np.exp(rng.uniform(0.02, 0.15) * wander(rng, length, 0.4))
+    if rng.random() < 0.4:  # a change of gear
+        shifted = np.arange(length) > rng.integers(length)
+        turns_hz *= uniform_filter1d(rng.uniform(0.7, 1.35) ** shifted, 6000, mode="nearest")
+    firing_hz = (turns_hz * rng.choice((2, 2, 3))).astype(np.float32)
+    slope, roughness = rng.uniform(0.6, 1.5), rng.uniform(0.05, 0.4)
+    # No two cylinders sound quite alike, which adds the harmonics of the whole cycle.
+    uneven = _buzz(rng, (turns_hz / choose(rng, (1, 2))).astype(np.float32), slope / 2, roughness)
+    engine = mix(_buzz(rng, firing_hz, slope, roughness), uneven, rng.uniform(-3, 12))
+    tyres = coloured(rng, noise(rng, length, log_uniform(rng, 200, 1500), 1), 5)
+    passing = np.exp(rng.uniform(0, 0.4) * wander(rng, length, 0.5))
+    return np.asarray(mix(engine, tyres, rng.uniform(-4, 15)) * passing, np.float32)
 
 
 def _buzz(rng: Generator, pitch_hz: Floats, slope: float, roughness: float) -> Floats:
