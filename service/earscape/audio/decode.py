@@ -58,8 +58,9 @@ def _read_plain(sound: soundfile.SoundFile) -> Iterator[Block]:
     # NumPy scales 16-bit samples several times faster than libsndfile does.
     dtype, scale = ("int16", 2**-15) if sound.subtype == "PCM_16" else ("float32", 1.0)
     count = BLOCK_SAMPLES // sound.channels
-    for _ in range(0, sound.frames, count):
-        samples = sound.read(count, dtype, always_2d=True)
+    while len(samples := sound.read(count, dtype, always_2d=True)):
         with np.errstate(invalid="ignore"):  # NaN is refused further on, by name
             scaled = samples * np.float32(scale)
         yield Block(scaled, sound.samplerate)
+        if len(samples) < count:  # the end, and even an empty read is slow
+            return

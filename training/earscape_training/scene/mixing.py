@@ -103,7 +103,7 @@ class MixedScenes(RecordedScenes):
         return replace(mixture, belief=None) if environment == _HALL else mixture
 
     def _pair(self, rng: Generator) -> tuple[Floats, Floats]:
-        """Return two voices of the kind that is heard alone in a quiet room."""
+        """Return two voices of a kind that is also heard alone, so that the room is no clue."""
         voices = self._voices[_HALL if rng.random() < 0.35 else QUIET]
         first, second = voices(rng), voices(rng)
         return first, np.roll(second, rng.integers(MIXTURE_SAMPLES))
