@@ -116,6 +116,7 @@ def test_one_front_end_serves_yamnet_and_the_scene_network():
 def test_a_head_on_yamnet(corpus, tmp_path, parent):
     flags = ("--steps", 1, "--init", parent, "--yamnet", shared_file("yamnet/yamnet.tflite"))
     engine, clip = train("scene-accurate", corpus, tmp_path, *flags), saved(sample("car")[:15600])
+    assert engine.scene(saved(sample("music")), Options(model="scene-accurate")).label == "music"
     # The heads have learned next to nothing, so the scores are the parent's, only flatter.
     joined, alone = (
         np.log(list(engine.scene(clip, Options(model=name)).scores.values()))
