@@ -25,7 +25,7 @@ from earscape import (
     Settings,
     TimelineOptions,
 )
-from earscape.tables import read_table
+from earscape.io.tables import read_table
 
 _RATE = 16000
 _CODECS = {

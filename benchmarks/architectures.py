@@ -11,11 +11,11 @@ from numpy.random import Generator
 
 from benchmarks.accuracy import egocentric
 from earscape import Engine, Settings
-from earscape_training.egocentric import mixing
-from earscape_training.egocentric.learning import Problem, learn
-from earscape_training.fitting import Batch
-from earscape_training.reading import read_corpus
-from earscape_training.run import Run
+from earscape_training.data.reading import read_corpus
+from earscape_training.loop.fitting import Batch
+from earscape_training.loop.run import Run
+from earscape_training.recipes.egocentric import mixing
+from earscape_training.recipes.egocentric.learning import Problem, learn
 
 
 def main(corpus: Path, sets: Path, seconds: float = 60) -> None:

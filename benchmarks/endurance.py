@@ -17,7 +17,7 @@ from benchmarks.request_cost import ten_second_wav
 from earscape import Engine
 from earscape.observability import logs
 from earscape.observability.metrics import Metrics
-from earscape.observability.visits import Visit, request_id
+from earscape.server.records import RequestRecord, request_id
 
 app = typer.Typer()
 
@@ -81,9 +81,9 @@ def metering(rounds: int = 2000) -> None:
         for _ in range(rounds):
             result = engine.scene(clip)
             started_s = time.thread_time()
-            with Visit(metrics, "rest", "scene", request_id(None)) as visit:
+            with RequestRecord(metrics, "rest", "scene", request_id(None)) as record:
                 result.usage = engine.meter.usage(result.usage.cpu_s)
-                visit.answered(result)
+                record.answered(result)
             spent_s += time.thread_time() - started_s
     with serving([*EARSCAPE, "serve"]) as server:
         time.sleep(5)  # the sampler starts

@@ -11,12 +11,12 @@ from ai_edge_litert.interpreter import Interpreter
 
 from benchmarks.harness import EARSCAPE
 from earscape import Engine, Settings
-from earscape.choices import Split
-from earscape.datasets.clip import RATE_HZ, Clip, read_audio
-from earscape.datasets.listing import clips_of
-from earscape.evaluation.metrics import measure
-from earscape.evaluation.scoring import Scorer
-from earscape.importing.files import import_model
+from earscape_training.data.clip import RATE_HZ, Clip, read_audio
+from earscape_training.data.listing import clips_of
+from earscape_training.enums import Split
+from earscape_training.evaluation.metrics import measure
+from earscape_training.evaluation.scoring import Scorer
+from earscape_training.yamnet.importing import import_model
 
 _HOP = round(0.48 * RATE_HZ)
 

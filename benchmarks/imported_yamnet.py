@@ -7,10 +7,10 @@ import typer
 
 from benchmarks.peer import Peer
 from earscape import Engine, Settings
-from earscape.choices import Split
-from earscape.datasets.clip import RATE_HZ, read_audio
-from earscape.datasets.listing import clips_of
-from earscape.importing.files import import_model
+from earscape_training.data.clip import RATE_HZ, read_audio
+from earscape_training.data.listing import clips_of
+from earscape_training.enums import Split
+from earscape_training.yamnet.importing import import_model
 
 
 def main(yamnet: Path, corpus: Path) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 import typer
 
 from earscape import ChainsawOptions, Engine, Settings
-from earscape.datasets.clip import read_audio
-from earscape.tables import read_table
-from earscape_training.sound.effects import RATE_HZ, gain, normalise, rms
+from earscape.io.tables import read_table
+from earscape_training.augment.effects import RATE_HZ, gain, normalise, rms
+from earscape_training.data.clip import read_audio
 
 
 def main(

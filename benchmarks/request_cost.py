@@ -12,7 +12,7 @@ import typer
 
 from benchmarks.harness import EARSCAPE, SAMPLES, Server, peak_mb, serving
 from earscape import Client
-from earscape.importing.files import import_model
+from earscape_training.yamnet.importing import import_model
 
 
 def ten_second_wav() -> bytes:

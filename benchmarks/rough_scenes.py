@@ -17,10 +17,10 @@ from numpy.random import Generator
 from scipy import signal
 
 from benchmarks.harness import encoded
-from earscape.choices import Split
-from earscape.datasets.clip import RATE_HZ, SPEECH, read_audio
-from earscape.datasets.listing import clips_of
-from earscape.datasets.scenes import QUIET, SCENES
+from earscape_training.data.clip import RATE_HZ, SPEECH, read_audio
+from earscape_training.data.listing import clips_of
+from earscape_training.data.scenes import QUIET, SCENES
+from earscape_training.enums import Split
 
 # Container, codec, bit rate and sample rate.
 _FORMS = (

@@ -7,12 +7,12 @@ import numpy as np
 import typer
 
 from earscape import EgocentricOptions, Engine, Options
-from earscape.choices import Split
-from earscape.datasets.clip import RATE_HZ, UNLABELLED, read_audio
-from earscape.datasets.listing import clips_of
-from earscape.datasets.scenes import SCENES
-from earscape_training.egocentric.mixing import PLACES
-from earscape_training.sound.ambience import FOREIGN_NOTES
+from earscape_training.augment.ambience import FOREIGN_NOTES
+from earscape_training.data.clip import RATE_HZ, UNLABELLED, read_audio
+from earscape_training.data.listing import clips_of
+from earscape_training.data.scenes import SCENES
+from earscape_training.enums import Split
+from earscape_training.recipes.egocentric.mixing import PLACES
 
 
 def main(corpus: Path) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 import soundfile
 from numpy.random import Generator
 
-from earscape.arrays import Floats
-from earscape_training.sound import engines, synthesis
-from earscape_training.sound.effects import RATE_HZ, gain, normalise
+from earscape.audio.arrays import Floats
+from earscape_training.augment import engines, synthesis
+from earscape_training.augment.effects import RATE_HZ, gain, normalise
 
 _LENGTH = 6 * RATE_HZ
 

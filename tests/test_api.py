@@ -50,7 +50,7 @@ def test_serving_needs_no_tensorflow_and_turns_telemetry_off():
         "import os, sys; os.environ['ORT_DISABLE_TELEMETRY'] = '0'; import earscape;"
         "assert 'onnxruntime' not in sys.modules;"
         "assert os.environ['ORT_DISABLE_TELEMETRY'] == '1';"
-        "import earscape.serving.process;"
+        "import earscape.server.process;"
         f"earscape.scene({str(WIND)!r}); print('tensorflow' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

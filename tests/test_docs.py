@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from earscape import Settings
-from earscape.rest.problems import STATUS_OF
+from earscape.server.rest.problems import STATUS_OF
 from tests.support.needs import ROOT, program
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("models/*/*/*.md"))]

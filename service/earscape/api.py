@@ -4,16 +4,17 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Concatenate, ParamSpec, TypeVar
 
+from earscape.audio.enums import Encoding, StreamEncoding
 from earscape.audio.source import Audio
-from earscape.choices import Aggregation, Encoding, LiveTask, StreamEncoding
 from earscape.engine import Engine
 from earscape.errors import EarscapeError, validated
-from earscape.live.config import ListenConfig
-from earscape.live.messages import Change, Heartbeat, Message, StreamSummary
-from earscape.options import ChainsawOptions, EgocentricOptions, Options, TimelineOptions
 from earscape.settings import Settings
+from earscape.streaming.config import ListenConfig
+from earscape.streaming.messages import Change, Heartbeat, Message, StreamSummary
 from earscape.tasks.chainsaw import ChainsawResult, SawEvent, SawWindow
 from earscape.tasks.egocentric import EgocentricResult, PlaceSegment
+from earscape.tasks.enums import Aggregation, LiveTask
+from earscape.tasks.options import ChainsawOptions, EgocentricOptions, Options, TimelineOptions
 from earscape.tasks.scene import SceneResult
 from earscape.tasks.timeline import Span, TimelineResult
 

@@ -8,32 +8,32 @@ from typing import Concatenate, ParamSpec, Protocol, TypeVar, cast
 
 import numpy as np
 
-from earscape.arrays import Floats
+from earscape.audio.arrays import Floats
 from earscape.audio.limits import Limits
 from earscape.audio.source import Audio, read_blocks
-from earscape.cancellation import until_cancelled
 from earscape.errors import naming
 from earscape.features.frames import TimedFrames
 from earscape.features.kinds import AudioFeatures, NamedFeatures
 from earscape.features.overview import OVERVIEW_FEATURES, Overview
 from earscape.features.segments import Segmenter
-from earscape.home import own_models
-from earscape.listener import Listener
-from earscape.live.config import ListenConfig
-from earscape.live.session import Session
+from earscape.features.stream import FeatureStream
+from earscape.features.wearable import WearableReader, mean_frame
+from earscape.io.cancellation import until_cancelled
 from earscape.models.catalogue import Catalogue, catalogue
 from earscape.models.model import Model
+from earscape.models.paths import own_models
 from earscape.models.registry import Registry
 from earscape.models.windows import Scored, WindowScorer
 from earscape.observability.energy import CpuClock, EnergyMeter
-from earscape.options import ChainsawOptions, EgocentricOptions, Options, TimelineOptions
 from earscape.settings import Settings
+from earscape.streaming.config import ListenConfig
+from earscape.streaming.session import Session
 from earscape.tasks.chainsaw import ChainsawResult, ChainsawTask
 from earscape.tasks.egocentric import EgocentricResult, PlaceTracker
+from earscape.tasks.options import ChainsawOptions, EgocentricOptions, Options, TimelineOptions
 from earscape.tasks.results import Heard, Result
 from earscape.tasks.scene import SceneResult, SceneTask
 from earscape.tasks.timeline import TimelineResult, TimelineTask
-from earscape.wearable import WearableReader, mean_frame
 
 _P = ParamSpec("_P")
 _R_co = TypeVar("_R_co", bound=Result, covariant=True)
@@ -112,7 +112,7 @@ class Engine:
         reader = WearableReader(cast("NamedFeatures", features), options, self._limits)
         frames = until_cancelled(reader.read(source))
         segments = list(
-            map(tracker.push, Segmenter(size, features.frame_s, options.max_gap_s).cut(frames))
+            map(tracker.push, Segmenter(size, features.frame_hop_s, options.max_gap_s).cut(frames))
         )
         heard = Heard.of(model, options.start_time, reader, silent=all(s.silent for s in segments))
         summary = tracker.finish(reader.duration_s)
@@ -132,7 +132,7 @@ class Engine:
 
     def overview(self, audio: Audio) -> Overview:
         """Return a spectrogram to look at."""
-        overview, listener = Overview(), Listener(OVERVIEW_FEATURES, Options(), self._limits)
+        overview, listener = Overview(), FeatureStream(OVERVIEW_FEATURES, Options(), self._limits)
         for frames in listener.listen(until_cancelled(read_blocks(audio, Options(), self._limits))):
             overview.push(frames.values)
         return overview
@@ -158,7 +158,9 @@ class Engine:
     def _listen(
         self, task: _WindowTask[_R_co], model: Model, audio: Audio, options: Options
     ) -> _R_co:
-        listener = Listener(cast("AudioFeatures", model.manifest.features), options, self._limits)
+        listener = FeatureStream(
+            cast("AudioFeatures", model.manifest.features), options, self._limits
+        )
         frames = listener.listen(until_cancelled(read_blocks(audio, options, self._limits)))
         silent = True
         for windows in WindowScorer(model).score(frames, lambda: listener.duration_s):

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score
 
-from earscape.evaluation.metrics import measure
-from earscape.evaluation.scoring import ScoredClip
+from earscape_training.evaluation.metrics import measure
+from earscape_training.evaluation.scoring import ScoredClip
 from tests.support.data import write_files
 from tests.support.models import loudness_model, ward_model
 from tests.support.server import assert_one_line_error, earscape, running_server

@@ -5,8 +5,8 @@ import io
 
 import numpy as np
 
-from earscape_training.sound import engines, synthesis
-from earscape_training.sound.effects import normalise, wander
+from earscape_training.augment import engines, synthesis
+from earscape_training.augment.effects import normalise, wander
 from tests.support.sounds import RATE, saved
 
 

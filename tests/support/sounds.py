@@ -8,8 +8,8 @@ import numpy as np
 import soundfile
 import soxr
 
-from earscape_training.sound import engines, synthesis
-from earscape_training.sound.effects import normalise
+from earscape_training.augment import engines, synthesis
+from earscape_training.augment.effects import normalise
 from tests.support.needs import ROOT, program
 
 RATE = 16000

@@ -9,8 +9,8 @@ import grpc
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from earscape.rpc.wire import fields_in, request_of
 from earscape.v1 import earscape_pb2 as pb
+from earscape.v1.wire import fields_in, request_of
 from tests.support.sounds import RATE, sample
 
 CONFIG = {"task": "scene", "encoding": "pcm_s16le", "sample_rate": 16000}

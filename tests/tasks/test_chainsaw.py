@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from earscape import ChainsawOptions, Engine, Settings
-from earscape_training.sound.effects import wander
-from earscape_training.sound.synthesis import harmonics
+from earscape_training.augment.effects import wander
+from earscape_training.augment.synthesis import harmonics
 from tests.support.models import loudness_model
 from tests.support.server import assert_problem, earscape
 from tests.support.sounds import RATE, encoded, forest, noise, saved, saw, silence

@@ -41,7 +41,7 @@ def test_steady_follows_a_clear_change_and_dates_it_back(make):
     decisions = make("steady").push(_scores(*[[0.95, 0.05]] * 30, *[[0.02, 0.98]] * 30))
     change = [decision.label for decision in decisions].index(1)
     assert 30 < change <= 36
-    assert change - decisions[change].hindsight == 30
+    assert change - decisions[change].backdate_windows == 30
 
 
 @given(st.sampled_from(Aggregation), st.integers(0, 1000), st.lists(st.integers(0, 80)))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from earscape import Client, ListenConfig
-from earscape.live.messages import Change
+from earscape.streaming.messages import Change
 from tests.support.models import loudness_model, ward_model
 from tests.support.server import running_server
 from tests.support.sounds import RATE, SAMPLES, noise, sample, saved

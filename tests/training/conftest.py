@@ -3,8 +3,8 @@ import csv
 import numpy as np
 import pytest
 
-from earscape.datasets.scenes import ENVIRONMENTS
-from earscape_training.sound import synthesis
+from earscape_training.augment import synthesis
+from earscape_training.data.scenes import ENVIRONMENTS
 from tests.support.sounds import RATE, forest, noise, sample, saved, saw
 
 PLACE_OF = {

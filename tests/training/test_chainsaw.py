@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from earscape import ChainsawOptions
-from earscape_training.chainsaw import batches
+from earscape_training.recipes.chainsaw import batches
 from tests.support.sounds import RATE, forest, saw
 from tests.support.training import command, train
 
@@ -11,7 +11,7 @@ def test_the_frugal_detector_runs_on_continuous_audio(corpus, tmp_path):
     engine = train("chainsaw", corpus, tmp_path, "--arch", "frugal", "--steps", 5)
     manifest = engine.registry.get("chainsaw").manifest
     assert manifest.training["parameters"] == pytest.approx(1800, rel=0.1)
-    assert (manifest.features.kind, manifest.features.frame_s) == ("pcen", 0.05)
+    assert (manifest.features.kind, manifest.features.frame_hop_s) == ("pcen", 0.05)
     options = ChainsawOptions(sample_rate=RATE)
     counts = [len(engine.chainsaw(forest(s), options).windows) for s in (0.1, 3, 60)]
     assert counts == [1, 1, 58]

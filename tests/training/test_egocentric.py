@@ -7,8 +7,8 @@ import pytest
 
 from earscape import EarscapeError, EgocentricOptions
 from earscape.features.kinds import ExternalFeatures
-from earscape_training.egocentric.networks import build
-from earscape_training.heads import with_heads
+from earscape_training.nn.heads import with_heads
+from earscape_training.recipes.egocentric.networks import build
 from tests.support.data import write_files
 from tests.support.sounds import RATE, sample, saved
 from tests.support.training import train

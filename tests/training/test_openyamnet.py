@@ -4,15 +4,15 @@ import pytest
 
 from earscape import EarscapeError, Engine, Options, Settings
 from earscape.features.logmel import log_mel
-from earscape.importing import yamnet_graph
-from earscape.importing.yamnet import FEATURES, read_yamnet
 from earscape.models.model import open_session
-from earscape_training.checkpoint import Checkpoint
-from earscape_training.hearing import embedding
-from earscape_training.openyamnet import network
-from earscape_training.openyamnet.epochs import Position
-from earscape_training.openyamnet.recipe import Recipe
-from earscape_training.openyamnet.windows import augmented
+from earscape_training.loop.checkpoint import Checkpoint
+from earscape_training.recipes.openyamnet import network
+from earscape_training.recipes.openyamnet.epochs import Position
+from earscape_training.recipes.openyamnet.recipe import Recipe
+from earscape_training.recipes.openyamnet.windows import augmented
+from earscape_training.yamnet import graph as yamnet_graph
+from earscape_training.yamnet.encoder import embedding
+from earscape_training.yamnet.weights import FEATURES, read_yamnet
 from tests.support.data import SOURCES, own_folders, own_sound
 from tests.support.needs import shared_file
 from tests.support.sounds import noise, sample, saved
@@ -86,7 +86,7 @@ def test_all_layers_learn_and_a_killed_run_resumes(yamnet, tmp_path, monkeypatch
 
 def test_a_saved_model_with_batch_normalisation_imports(tmp_path):
     """Google's float release, and the paper's own models, are of this kind."""
-    from earscape.importing.yamnet import LAYOUT
+    from earscape_training.yamnet.weights import LAYOUT
 
     keras.utils.set_random_seed(0)
     x = patches = keras.Input((96, 64, 1))

@@ -7,15 +7,15 @@ import tensorflow as tf
 
 from earscape import EarscapeError, Options
 from earscape.features.logmel import LogMelSettings, log_mel
-from earscape_training import fitting
-from earscape_training.checkpoint import Checkpoint
-from earscape_training.reading import read_corpus
-from earscape_training.run import Run
-from earscape_training.scene.accurate import BOTH_FEATURES
-from earscape_training.scene.batches import batches
-from earscape_training.scene.mixing import MixedScenes
-from earscape_training.scene.network import FEATURES, HISTORY_SHAPE
-from earscape_training.teacher import Teacher
+from earscape_training.data.reading import read_corpus
+from earscape_training.loop import fitting
+from earscape_training.loop.checkpoint import Checkpoint
+from earscape_training.loop.run import Run
+from earscape_training.loop.teacher import Teacher
+from earscape_training.recipes.scene.accurate import BOTH_FEATURES
+from earscape_training.recipes.scene.batches import batches
+from earscape_training.recipes.scene.mixing import MixedScenes
+from earscape_training.recipes.scene.network import FEATURES, HISTORY_SHAPE
 from tests.support.data import write_files
 from tests.support.needs import shared_file
 from tests.support.sounds import RATE, SAMPLES, sample, saved

@@ -1,4 +1,4 @@
-"""Makes Earscape's models. Needs the `train` extra."""
+"""Makes and measures Earscape's models. Training and export need the `train` extra."""
 
 import os
 

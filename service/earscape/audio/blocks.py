@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from earscape.arrays import Floats
+from earscape.audio.arrays import Floats
 
 # Over all channels: 1 MB of floats, and a 10 s clip in one piece.
 BLOCK_SAMPLES = 1 << 18

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from earscape.arrays import Floats
+from earscape.audio.arrays import Floats
 from earscape.errors import InvalidOptionError
 
 _CELL_S = 0.1

@@ -10,8 +10,8 @@ import av
 import numpy as np
 from av.container import InputContainer
 
-from earscape.arrays import Floats
 from earscape.audio.anonymous import Anonymous
+from earscape.audio.arrays import Floats
 from earscape.audio.blocks import BLOCK_SAMPLES, Block
 from earscape.audio.limits import Limits
 from earscape.errors import DamagedAudioError, EmptyAudioError, UnsupportedAudioError

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from earscape.arrays import Floats
+from earscape.audio.arrays import Floats
 
 FLOOR_DBFS = -120.0
 # -87 dBFS: above a dead 16-bit input with its dither, and below any live microphone.

@@ -3,7 +3,7 @@
 import numpy as np
 import soxr
 
-from earscape.arrays import Floats
+from earscape.audio.arrays import Floats
 from earscape.audio.blocks import Block
 from earscape.audio.channels import StrongestChannel, check_channel
 from earscape.audio.limits import MIN_DURATION_S, Limits

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from earscape.audio.blocks import Block
-from earscape.choices import Encoding
+from earscape.audio.enums import Encoding
 from earscape.errors import InvalidOptionError
 
 _TYPE_AND_SCALE = {Encoding.PCM_S16LE: ("<i2", 2**-15), Encoding.PCM_F32LE: ("<f4", 1.0)}

@@ -15,16 +15,16 @@ from numpy.typing import NDArray
 from earscape.audio.blocks import BLOCK_SAMPLES, Block
 from earscape.audio.decode import decode
 from earscape.audio.limits import Limits
+from earscape.audio.options import AudioOptions
 from earscape.audio.pcm import PcmFormat
 from earscape.errors import InvalidOptionError
-from earscape.options import Options
 
 File = str | os.PathLike[str] | bytes | BinaryIO
 Audio = File | NDArray[Any]
 """A path, a file's bytes, an open binary file, or an array of (samples[, channels])."""
 
 
-def read_blocks(audio: Audio, options: Options, limits: Limits) -> Generator[Block]:
+def read_blocks(audio: Audio, options: AudioOptions, limits: Limits) -> Generator[Block]:
     """Yield the samples in any form of audio."""
     if isinstance(audio, np.ndarray):
         yield from _array_blocks(audio, options.sample_rate, limits)
@@ -34,7 +34,7 @@ def read_blocks(audio: Audio, options: Options, limits: Limits) -> Generator[Blo
         yield from decode(file, limits, pcm)
 
 
-def pcm_format(options: Options, limits: Limits) -> PcmFormat | None:
+def pcm_format(options: AudioOptions, limits: Limits) -> PcmFormat | None:
     """Return how to read headerless samples, if the options say that they are."""
     if options.encoding and options.sample_rate:
         limits.check(options.sample_rate, options.channels or 1, 0)

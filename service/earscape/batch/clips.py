@@ -10,8 +10,8 @@ import soundfile
 from earscape.audio.limits import Limits
 from earscape.audio.source import read_blocks
 from earscape.batch.jobs import Job
-from earscape.options import Options
 from earscape.tasks.chainsaw import SawEvent
+from earscape.tasks.options import Options
 
 _MARGIN_S = 2  # less than half of the gap that separates two events
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from earscape.batch.jobs import Job
 from earscape.batch.rows import Row
 from earscape.batch.work import Outcome
-from earscape.choices import Format
-from earscape.safe_text import as_cell, printable
-from earscape.terminal import table_text
+from earscape.io.console import table_text
+from earscape.io.safe_text import as_cell, printable
+from earscape.tasks.enums import Format
 
 _RAVEN_COLUMNS = (
     "Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)",

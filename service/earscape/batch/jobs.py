@@ -9,8 +9,8 @@ from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from earscape.audio.folders import AUDIO_SUFFIXES, files_in
 from earscape.errors import InvalidOptionError
+from earscape.io.folders import AUDIO_SUFFIXES, files_in
 
 STANDARD_INPUT = "-"
 

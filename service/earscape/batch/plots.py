@@ -13,8 +13,8 @@ from matplotlib.patches import Patch
 
 from earscape.batch.jobs import Job
 from earscape.batch.work import Outcome
-from earscape.plotting import Colour, colours_for, new_figure
-from earscape.safe_text import printable
+from earscape.io.plotting import Colour, colours_for, new_figure
+from earscape.io.safe_text import printable
 from earscape.tasks.results import clock_time
 
 _NOT_RECORDED = "0.88"

@@ -13,8 +13,8 @@ from earscape.batch.jobs import Clock, Job
 from earscape.batch.rows import Row, Stretch
 from earscape.batch.work import Outcome
 from earscape.errors import InvalidTableError, naming
-from earscape.progress import say
-from earscape.tables import MissingColumnsError, Table, read_table
+from earscape.io.console import say
+from earscape.io.tables import MissingColumnsError, Table, read_table
 from earscape.tasks.summary import Tally
 
 # One recorder's files can overlap a little, since their names are to the second.

@@ -14,15 +14,15 @@ from earscape.batch.sinks import is_resuming, open_sink
 from earscape.batch.totals import Totals
 from earscape.batch.work import Outcome, Plan, engine_for
 from earscape.batch.workers import outcomes
-from earscape.choices import Format
-from earscape.cores import usable_cores
 from earscape.errors import InvalidOptionError
+from earscape.io.atomic import atomic_file, refuse_full_folder, refuse_to_replace
+from earscape.io.console import Progress, say
+from earscape.io.safe_text import printable
 from earscape.models.manifest import Manifest
-from earscape.new_files import refuse_full_folder, refuse_to_replace, whole_file
-from earscape.options import Options
-from earscape.progress import Progress, say
-from earscape.safe_text import printable
+from earscape.observability.cores import usable_cores
 from earscape.settings import Settings
+from earscape.tasks.enums import Format
+from earscape.tasks.options import Options
 
 _ROW_FORMATS = {Format.TABLE, Format.CSV}
 _FILE_COST_BYTES = 50_000  # what opening one is worth, when telling the time left
@@ -141,7 +141,7 @@ class _Run:
         if request.plot and self._kept:
             from earscape.batch.plots import draw  # noqa: PLC0415 (matplotlib is slow to load)
 
-            with whole_file(request.plot, again=bool(done)) as file:
+            with atomic_file(request.plot, again=bool(done)) as file:
                 heard = [outcome for outcome in self._kept if outcome.name in self._jobs]
                 draw(self._jobs, heard, self._plan.task, file, request.plot.suffix)
         self._sink.finish(last_text)

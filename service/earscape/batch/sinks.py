@@ -8,7 +8,7 @@ from typing import BinaryIO
 from earscape.batch.jobs import Job
 from earscape.batch.journal import Journal, journal_of
 from earscape.batch.work import Outcome
-from earscape.new_files import refuse_full_folder, refuse_to_replace
+from earscape.io.atomic import refuse_full_folder, refuse_to_replace
 
 
 class Stream:

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from earscape.batch.work import Outcome
+from earscape.io.safe_text import printable
 from earscape.observability.energy import Usage
-from earscape.safe_text import printable
 
 _LABELS_SHOWN = 5
 

@@ -14,9 +14,9 @@ from earscape.batch.rows import Row, Stretch, rows_of, stretches_of
 from earscape.engine import Engine
 from earscape.errors import EarscapeError, ModelDamagedError
 from earscape.observability.energy import Usage
-from earscape.options import Options
 from earscape.settings import Settings
 from earscape.tasks.chainsaw import ChainsawResult
+from earscape.tasks.options import Options
 
 
 @dataclass(frozen=True)

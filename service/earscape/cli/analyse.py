@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 import typer
 
-from earscape.choices import Aggregation, Format
 from earscape.cli.flags import (
     Channel,
     Cluster,
@@ -29,6 +28,7 @@ from earscape.cli.flags import (
 )
 from earscape.cli.shared import given
 from earscape.cli.wearables import mean_of
+from earscape.tasks.enums import Aggregation, Format
 
 app = typer.Typer()
 
@@ -160,10 +160,10 @@ def _run(
     **flags: Any,
 ) -> None:
     """Run the task. The exit status is 1 if any file was bad."""
-    from earscape import options as kinds
     from earscape.batch.run import Request, run_task
     from earscape.batch.work import engine_for
     from earscape.settings import Settings
+    from earscape.tasks import options as kinds
 
     request = Request(**{f.name: flags.pop(f.name) for f in fields(Request) if f.name in flags})
     settings, options = given(Settings, models=models), given(getattr(kinds, options_type), **flags)

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from earscape.choices import Encoding, Format
+from earscape.audio.enums import Encoding
+from earscape.tasks.enums import Format
 
 ModelsFolder = Annotated[
     Path | None, typer.Option("--models", help="A folder of models, added to the bundled ones.")

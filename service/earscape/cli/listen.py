@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from earscape.choices import LiveTask
 from earscape.cli.flags import (
     Channel,
     Gain,
@@ -20,10 +19,11 @@ from earscape.cli.flags import (
 )
 from earscape.cli.shared import given
 from earscape.errors import InvalidOptionError
-from earscape.safe_text import printable
+from earscape.io.safe_text import printable
+from earscape.tasks.enums import LiveTask
 
 if TYPE_CHECKING:
-    from earscape.live.messages import Message
+    from earscape.streaming.messages import Message
 
 app = typer.Typer()
 
@@ -55,8 +55,8 @@ def listen(
     """
     from earscape.api import ListenConfig, Options
     from earscape.cli import sources
-    from earscape.live.messages import as_fields, kind_of
-    from earscape.rpc.client import Client
+    from earscape.client.client import Client
+    from earscape.streaming.messages import as_fields, kind_of
 
     if microphone == (path is not None):
         raise InvalidOptionError("Give a file, - for standard input, or --microphone.")
@@ -87,7 +87,7 @@ def listen(
 
 def _show(message: "Message") -> None:
     """Print a line for each change, and on a terminal keep the latest window beneath them."""
-    from earscape.live.messages import Change, Heartbeat, StreamSummary
+    from earscape.streaming.messages import Change, Heartbeat, StreamSummary
     from earscape.tasks.chainsaw import SawWindow
 
     live = sys.stdout.isatty()

@@ -41,7 +41,7 @@ def serve(
     ] = False,
 ) -> None:
     """Run the service. Its other settings are EARSCAPE_* variables."""
-    from earscape.serving import process
+    from earscape.server import process
     from earscape.settings import Settings
 
     process.serve(

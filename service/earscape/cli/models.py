@@ -6,13 +6,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from earscape.choices import ExportFormat
 from earscape.cli.flags import ModelsFolder, Registry
 from earscape.cli.shared import need_tensorflow, open_engine, some_sounds
-from earscape.home import own_models
-from earscape.new_files import whole_folder
-from earscape.safe_text import printable
-from earscape.terminal import table_text
+from earscape.io.atomic import atomic_folder
+from earscape.io.console import table_text
+from earscape.io.safe_text import printable
+from earscape.models.paths import own_models
+from earscape_training.enums import ExportFormat
 
 app = typer.Typer(help="List, import, export and remove models.", no_args_is_help=True)
 
@@ -60,7 +60,7 @@ def import_(
     ] = None,
 ) -> None:
     """Add a model from elsewhere to your folder, as its name's next version."""
-    from earscape.importing.files import import_model
+    from earscape_training.yamnet.importing import import_model
 
     for folder in import_model(source, own_models(models), name, labels, manifest):
         typer.echo(folder)
@@ -87,7 +87,7 @@ def export(
     """Write a model for other runtimes and for phones. Needs the train extra."""
     need_tensorflow("Exporting")
     found, sounds = open_engine(models).registry.find(model), some_sounds(examples)
-    with whole_folder(output) as folder:
+    with atomic_folder(output) as folder:
         from earscape_training.export.forms import export_model
 
         rows = [asdict(form) for form in export_model(found, folder, formats or (), sounds)]
@@ -97,6 +97,6 @@ def export(
 @app.command()
 def remove(model: Reference, models: Registry = None) -> None:
     """Delete one version of a model from your folder."""
-    from earscape.models.shelf import remove_model
+    from earscape.models.store import remove_model
 
     typer.echo(printable(f"Removed {remove_model(own_models(models), model)}."))

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 import typer
 
-from earscape.choices import Split, Sweep
 from earscape.cli.flags import (
     Channel,
     DataSet,
@@ -17,10 +16,10 @@ from earscape.cli.flags import (
 )
 from earscape.cli.shared import given, open_engine, some_sounds, source_at
 from earscape.errors import naming
-from earscape.home import own_models
-from earscape.new_files import refuse_to_replace, whole_file, whole_folder
-from earscape.progress import say
-from earscape.terminal import table_text
+from earscape.io.atomic import atomic_file, atomic_folder, refuse_to_replace
+from earscape.io.console import say, table_text
+from earscape.models.paths import own_models
+from earscape_training.enums import Split, Sweep
 
 app = typer.Typer()
 
@@ -37,9 +36,9 @@ def dataset(
     seed: Annotated[int, typer.Option(min=0)] = 0,
 ) -> None:
     """Build a set like AHEAD-DS: 10 s clips, half of them with speech, split 70/10/20."""
-    from earscape.datasets.building import build_dataset
+    from earscape_training.data.building import build_dataset
 
-    with whole_folder(output) as folder:
+    with atomic_folder(output) as folder:
         counts = build_dataset(source, folder, levels, leave_out or (), seed)
     rows = [{"label": name, **{str(s): of[s] for s in Split}} for name, of in counts.items()]
     typer.echo(table_text(rows), nl=False)
@@ -77,8 +76,8 @@ def evaluate(
     gain_db: Gain = None,
 ) -> None:
     """Measure a model on labelled recordings, through the serving path."""
-    from earscape.evaluation import evaluate as steps
-    from earscape.evaluation.scoring import Scorer
+    from earscape_training.evaluation import evaluate as steps
+    from earscape_training.evaluation.scoring import Scorer
 
     engine = open_engine(models)
     scorer, registry = Scorer(engine, model, gain_db or 0), own_models(engine.settings.models)
@@ -91,12 +90,12 @@ def evaluate(
     result = steps.evaluate(scorer, data, split, varied)
 
     if output:
-        with whole_file(output) as file:
+        with atomic_file(output) as file:
             file.write(result.model_dump_json().encode())
     if report:
-        from earscape.evaluation.report import html_report
+        from earscape_training.evaluation.report import html_report
 
-        with whole_file(report) as file:
+        with atomic_file(report) as file:
             file.write(html_report(result).encode(errors="backslashreplace"))
     if output_format == "json":
         typer.echo(result.model_dump_json())
@@ -117,8 +116,8 @@ def calibrate(
 ) -> None:
     """Print a device's gain_db, for models that depend on level."""
     flags = {name: value for name, value in locals().items() if name != "path"}
-    from earscape.datasets.levels import calibration_gain_db
-    from earscape.options import Options
+    from earscape.tasks.options import Options
+    from earscape_training.data.levels import calibration_gain_db
 
     with naming(path):
         typer.echo(calibration_gain_db(source_at(path), given(Options, **flags)))

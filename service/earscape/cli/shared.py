@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, BinaryIO, TypeVar
 import typer
 
 from earscape.errors import InvalidOptionError, validated
-from earscape.safe_text import printable
+from earscape.io.safe_text import printable
 
 if TYPE_CHECKING:
-    from earscape.arrays import Floats
+    from earscape.audio.arrays import Floats
     from earscape.engine import Engine
 
 _T = TypeVar("_T")
@@ -45,7 +45,7 @@ def some_sounds(path: Path | None) -> list["Floats"]:
     """Return pieces of about 10 s from a file, or from all over a folder."""
     if path is None:
         return []
-    from earscape.datasets.sampling import sample_sounds
+    from earscape_training.data.sampling import sample_sounds
 
     return sample_sounds(path)
 

@@ -15,12 +15,12 @@ from queue import Full, Queue
 from threading import Event, Thread
 
 from earscape.audio.blocks import Block
+from earscape.audio.enums import Encoding
 from earscape.audio.limits import Limits
 from earscape.audio.pcm import PcmFormat
 from earscape.audio.source import pcm_format, read_blocks
-from earscape.choices import Encoding
 from earscape.errors import EmptyAudioError, InvalidOptionError
-from earscape.options import Options
+from earscape.tasks.options import Options
 
 _CHUNK_S = 0.1
 

@@ -8,7 +8,7 @@ import typer
 from earscape.cli.flags import DataSet, Registry
 from earscape.cli.shared import given, need_tensorflow
 from earscape.errors import InvalidOptionError
-from earscape.home import own_models
+from earscape.models.paths import own_models
 
 app = typer.Typer(no_args_is_help=True)
 
@@ -69,20 +69,20 @@ def scene(
 ) -> None:
     """Train a scene model, for the 14 scenes or for labels of your own."""
     flags = dict(locals())
-    from earscape_training.openyamnet.recipe import Recipe
-    from earscape_training.run import Run
+    from earscape_training.loop.run import Run
+    from earscape_training.recipes.openyamnet.recipe import Recipe
 
     recipe = given(Recipe, **{name: flags[name] for name in Recipe.model_fields})
     run = Run(data, own_models(models), name, runs, seed, steps, init, teacher, folds)
     if arch == "yamnet":
-        from earscape_training.openyamnet.train import train_openyamnet
+        from earscape_training.recipes.openyamnet.train import train_openyamnet
 
         typer.echo(train_openyamnet(run, recipe))
     elif recipe.model_fields_set:
         flag = min(recipe.model_fields_set).replace("_", "-")
         raise InvalidOptionError(f"--{flag} is for --arch yamnet.")
     else:
-        from earscape_training.scene.train import train_scene
+        from earscape_training.recipes.scene.train import train_scene
 
         typer.echo(train_scene(run))
 
@@ -101,8 +101,8 @@ def scene_accurate(
     runs: Runs = Path("runs"),
 ) -> None:
     """Train heads on YAMNet's frozen layers, and join them to a model of the 14 scenes."""
-    from earscape_training.run import Run
-    from earscape_training.scene.accurate import train_accurate
+    from earscape_training.loop.run import Run
+    from earscape_training.recipes.scene.accurate import train_accurate
 
     typer.echo(train_accurate(Run(data, own_models(models), name, runs, seed, steps, init), yamnet))
 
@@ -122,8 +122,8 @@ def chainsaw(
     runs: Runs = Path("runs"),
 ) -> None:
     """Train a chainsaw detector. The data may also be the parquet files of rfcx/frugalai."""
-    from earscape_training.chainsaw.train import train_chainsaw
-    from earscape_training.run import Run
+    from earscape_training.loop.run import Run
+    from earscape_training.recipes.chainsaw.train import train_chainsaw
 
     run = Run(data, own_models(models), name, runs, seed, steps, init, teacher, folds)
     typer.echo(train_chainsaw(run, arch, threshold))
@@ -150,8 +150,8 @@ def egocentric(
     runs: Runs = Path("runs"),
 ) -> None:
     """Train a model of places, from recordings of them or from a study's table."""
-    from earscape_training.egocentric.train import Recipe, train_egocentric
-    from earscape_training.run import Run
+    from earscape_training.loop.run import Run
+    from earscape_training.recipes.egocentric.train import Recipe, train_egocentric
 
     run = Run(data, own_models(models), name, runs, seed, steps, init, teacher, folds)
     typer.echo(train_egocentric(run, Recipe(arch, subset, participant_mean)))
@@ -166,7 +166,7 @@ def foreground(
     runs: Runs = Path("runs"),
 ) -> None:
     """Train the detector of the wearer's own voice, from recordings of places and of speech."""
-    from earscape_training.egocentric.train import train_foreground
-    from earscape_training.run import Run
+    from earscape_training.loop.run import Run
+    from earscape_training.recipes.egocentric.train import train_foreground
 
     typer.echo(train_foreground(Run(data, own_models(models), "foreground", runs, seed, steps)))

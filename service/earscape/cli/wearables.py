@@ -21,8 +21,8 @@ from earscape.cli.flags import (
 )
 from earscape.cli.shared import given, open_engine, source_at
 from earscape.errors import InvalidOptionError, InvalidTableError, naming
-from earscape.new_files import whole_file
-from earscape.terminal import table_text
+from earscape.io.atomic import atomic_file
+from earscape.io.console import table_text
 
 if TYPE_CHECKING:
     from earscape.api import EgocentricOptions, Engine
@@ -53,7 +53,7 @@ def features(
     columns, frames = open_engine(models).features(
         source_at(path), given(EgocentricOptions, **flags)
     )
-    with whole_file(output) as file, naming(path):
+    with atomic_file(output) as file, naming(path):
         if name.endswith(".npy"):
             files.write_npy(file, columns, frames)
         elif name.endswith(".csv"):
@@ -119,7 +119,7 @@ def mean_of(
 
 
 def _files_by_participant(table: Path) -> dict[tuple[str, str], list[Path]]:
-    from earscape.tables import read_table
+    from earscape.io.tables import read_table
 
     files: dict[tuple[str, str], list[Path]] = defaultdict(list)
     with table.open("rb") as file:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from earscape.arrays import Floats
+from earscape.audio.arrays import Floats
 from earscape.features.logmel import MelSettings, band_centres_hz, compress, mel_magnitudes
 from earscape.features.spectrum import Extractor
 

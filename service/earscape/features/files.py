@@ -15,7 +15,7 @@ from earscape.audio.limits import Limits
 from earscape.errors import FeatureMismatchError, InvalidTableError
 from earscape.features.frames import TimedFrames, regular_times
 from earscape.features.kinds import NamedFeatures
-from earscape.tables import GZIP_MAGIC, MissingColumnsError, read_table
+from earscape.io.tables import GZIP_MAGIC, MissingColumnsError, read_table
 
 TIME_COLUMN = "frameTime"
 MASK_COLUMN = "foreground"
@@ -66,7 +66,7 @@ def read_features(
     count, last_s = 0, -np.inf
     for places, rows in source.batches:
         column = dict(zip(source.names, rows.T, strict=True))
-        times_s = column.get(TIME_COLUMN, regular_times(count, len(rows), features.frame_s))
+        times_s = column.get(TIME_COLUMN, regular_times(count, len(rows), features.frame_hop_s))
         foreground = column.get(mask)
         faults = {
             "a value is not a finite number": ~(np.abs(rows) < _LARGEST_VALUE).all(axis=1),
@@ -80,9 +80,9 @@ def read_features(
             if np.any(where):
                 raise InvalidTableError(f"{source.unit} {places[int(np.argmax(where))]}: {fault}.")
         if not count:
-            _check_step(times_s, features.frame_s)
+            _check_step(times_s, features.frame_hop_s)
         count, last_s = count + len(rows), times_s[-1]
-        limits.check_duration(count * features.frame_s)
+        limits.check_duration(count * features.frame_hop_s)
         values = rows[:, : features.width].astype(np.float32)
         yield TimedFrames(values, times_s, None if foreground is None else foreground.astype("f4"))
 
@@ -108,12 +108,12 @@ def write_npy(file: BinaryIO, columns: Sequence[str], stream: Iterable[TimedFram
     npy.write_array_header_1_0(file, header | {"shape": (count, len(columns))})
 
 
-def _check_step(times_s: NDArray[np.float64], frame_s: float) -> None:
-    step_s = np.median(np.diff(times_s)) if len(times_s) > 1 else frame_s
-    if abs(step_s / frame_s - 1) > 0.2:
+def _check_step(times_s: NDArray[np.float64], frame_hop_s: float) -> None:
+    step_s = np.median(np.diff(times_s)) if len(times_s) > 1 else frame_hop_s
+    if abs(step_s / frame_hop_s - 1) > 0.2:
         raise FeatureMismatchError(
             f"{TIME_COLUMN} rises by {step_s:.6g} a frame, but the model takes a frame every "
-            f"{frame_s} s; give it in seconds, at that rate."
+            f"{frame_hop_s} s; give it in seconds, at that rate."
         )
 
 

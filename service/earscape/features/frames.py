@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from earscape.arrays import Floats
+from earscape.audio.arrays import Floats
 
 _T = TypeVar("_T", bound=np.generic)
 
@@ -44,9 +44,9 @@ class TimedFrames:
         )
 
 
-def regular_times(first: int, count: int, frame_s: float) -> NDArray[np.float64]:
+def regular_times(first: int, count: int, frame_hop_s: float) -> NDArray[np.float64]:
     """Return the times of frames that have no gaps between them."""
-    return np.arange(first, first + count, dtype=np.float64) * frame_s
+    return np.arange(first, first + count, dtype=np.float64) * frame_hop_s
 
 
 def mirrored(frames: NDArray[_T], length: int) -> NDArray[_T]:

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import AliasChoices, BaseModel, Field
 
 from earscape.features.descriptors import DescriptorSettings
 from earscape.features.logmel import LogMelSettings
@@ -14,7 +14,9 @@ class ExternalFeatures(BaseModel, frozen=True, extra="forbid"):
 
     kind: Literal["external"] = "external"
     columns: tuple[str, ...] = Field(min_length=1)
-    frame_s: float = Field(default=0.01, gt=0)
+    frame_hop_s: float = Field(
+        default=0.01, gt=0, validation_alias=AliasChoices("frame_hop_s", "frame_s")
+    )
 
     @property
     def width(self) -> int:

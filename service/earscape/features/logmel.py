@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, model_validator
 
-from earscape.arrays import Floats
+from earscape.audio.arrays import Floats
 from earscape.features.spectrum import Extractor, Framing, spectra
 
 _STRIP_BANDS = 16

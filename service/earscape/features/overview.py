@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from earscape.arrays import Floats
+from earscape.audio.arrays import Floats
 from earscape.features.logmel import LogMelSettings
 
 OVERVIEW_FEATURES = LogMelSettings(
@@ -23,7 +23,7 @@ class Overview:
     @property
     def column_s(self) -> float:
         """The time that each column stands for."""
-        return self._frames_a_column * OVERVIEW_FEATURES.frame_s
+        return self._frames_a_column * OVERVIEW_FEATURES.frame_hop_s
 
     def push(self, frames: Floats) -> None:
         """Take more frames."""

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from earscape.arrays import Floats
+from earscape.audio.arrays import Floats
 from earscape.features.spectrum import Extractor, Framing, spectra
 
 

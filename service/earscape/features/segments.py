@@ -17,10 +17,10 @@ class Segmenter:
     What is left of a burst is a segment if it is a quarter of one, or if it is the whole burst.
     """
 
-    def __init__(self, size: int, frame_s: float, max_gap_s: float) -> None:
+    def __init__(self, size: int, frame_hop_s: float, max_gap_s: float) -> None:
         self._size = size
-        self._max_step_s = max_gap_s + 1.5 * frame_s
-        self._min_burst = _MIN_BURST_S / frame_s
+        self._max_step_s = max_gap_s + 1.5 * frame_hop_s
+        self._min_burst = _MIN_BURST_S / frame_hop_s
         self._held: TimedFrames | None = None
         self._last_s = -np.inf
         self._burst_has_segment = False

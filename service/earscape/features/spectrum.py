@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, Field, model_validator
 
-from earscape.arrays import Floats, windows_of
+from earscape.audio.arrays import Floats, windows_of
 
 Extractor = Callable[[Floats], Floats]
 """Gives a row for each whole frame in some samples, which start where its next frame does."""
@@ -32,7 +32,7 @@ class Framing(BaseModel, frozen=True, extra="forbid"):
         return self
 
     @property
-    def frame_s(self) -> float:
+    def frame_hop_s(self) -> float:
         """The time from one frame to the next."""
         return self.hop_samples / self.sample_rate_hz
 

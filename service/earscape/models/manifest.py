@@ -96,9 +96,9 @@ class Manifest(BaseModel, frozen=True, extra="forbid"):
     @property
     def window_s(self) -> float:
         """The length of a window."""
-        return round(self.window_frames * self.features.frame_s, 6)
+        return round(self.window_frames * self.features.frame_hop_s, 6)
 
     @property
     def hop_s(self) -> float:
         """The time from one window to the next."""
-        return round(self.hop_frames * self.features.frame_s, 6)
+        return round(self.hop_frames * self.features.frame_hop_s, 6)

@@ -9,7 +9,7 @@ import numpy as np
 import onnxruntime
 from pydantic import ValidationError
 
-from earscape.arrays import Floats
+from earscape.audio.arrays import Floats
 from earscape.errors import ModelDamagedError, describe
 from earscape.models.manifest import Manifest
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from earscape.arrays import Floats, windows_of
+from earscape.audio.arrays import Floats, windows_of
 from earscape.features.frames import Frames, mirrored
 from earscape.models.model import Model
 

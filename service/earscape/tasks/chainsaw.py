@@ -10,7 +10,7 @@ from pydantic import Field
 
 from earscape.models.manifest import Manifest
 from earscape.models.windows import Scored
-from earscape.options import ChainsawOptions
+from earscape.tasks.options import ChainsawOptions
 from earscape.tasks.results import ClockTime, Heard, Result
 
 # A saw idles or stops between cuts, and that is still one visit to make.

@@ -6,12 +6,12 @@ from typing import Annotated
 import numpy as np
 from pydantic import BaseModel, Field
 
-from earscape.arrays import Floats
+from earscape.audio.arrays import Floats
 from earscape.errors import EmptyAudioError, FeatureMismatchError, InvalidOptionError
 from earscape.features.descriptors import DescriptorSettings
 from earscape.features.frames import TimedFrames, mirrored
 from earscape.models.model import Model
-from earscape.options import EgocentricOptions
+from earscape.tasks.options import EgocentricOptions
 from earscape.tasks.results import ClockTime, Result, Unknown
 from earscape.tasks.steps import StepCounter
 from earscape.tasks.summary import Summary, Tally
@@ -95,7 +95,7 @@ class PlaceTracker:
         self._scored_frames += len(segment)
         scored = PlaceSegment(
             start_s=round(float(segment.times_s[0]), 3),
-            end_s=round(float(segment.times_s[-1]) + features.frame_s, 3),
+            end_s=round(float(segment.times_s[-1]) + features.frame_hop_s, 3),
             label=self._names[best],
             confidence=rounded[best],
             scores=dict(zip(self._names, rounded, strict=True)),
@@ -114,7 +114,7 @@ class PlaceTracker:
         steps = self._steps
         steps.close()
         rate = steps.transitions.total() / max(1, steps.count)
-        scored_s = self._scored_frames * self._manifest.features.frame_s
+        scored_s = self._scored_frames * self._manifest.features.frame_hop_s
         return PlaceSummary(
             **self._tally.summary(steps.step_s, rate).model_dump(),
             steps=steps.count,

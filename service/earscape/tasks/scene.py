@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from earscape.arrays import Floats
+from earscape.audio.arrays import Floats
 from earscape.models.manifest import Manifest
 from earscape.models.windows import Scored
 from earscape.tasks.results import Heard, Result, Unknown

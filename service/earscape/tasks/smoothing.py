@@ -5,15 +5,15 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from earscape.arrays import Floats
-from earscape.choices import Aggregation
+from earscape.audio.arrays import Floats
 from earscape.models.manifest import Manifest, Steadiness
-from earscape.options import TimelineOptions
+from earscape.tasks.enums import Aggregation
+from earscape.tasks.options import TimelineOptions
 
 # No single window can count for more than a ratio of about 50 to 1.
 _SCORE_FLOOR = 0.02
 _SETTLING_WINDOWS = 12
-MAX_HINDSIGHT_WINDOWS = 16
+MAX_BACKDATE_WINDOWS = 16
 
 
 class Decision(NamedTuple):
@@ -21,7 +21,7 @@ class Decision(NamedTuple):
 
     label: int
     confidence: float
-    hindsight: int = 0
+    backdate_windows: int = 0
 
 
 class Smoother(Protocol):
@@ -36,7 +36,7 @@ def smoother(
 ) -> Smoother:
     """Return the smoother that the options name. A resumed stream brings its last label."""
     if options.aggregation == Aggregation.STEADY:
-        return Steady(len(manifest.labels), manifest.steadiness, last_label)
+        return CusumSmoother(len(manifest.labels), manifest.steadiness, last_label)
     return averager(len(manifest.labels), options.aggregation, options.context_windows)
 
 
@@ -76,7 +76,7 @@ class Weighted:
         return np.asarray(sums / weight, np.float32)
 
 
-class Steady:
+class CusumSmoother:
     """Keeps its label until another has built up a lead (Page's cumulative sum test).
 
     A clear change is followed within a few windows, while two scenes that score alike never take
@@ -105,9 +105,9 @@ class Steady:
         rival = int(self._recent.argmax())
         # The first label rests on one second of sound, so at first it takes less to displace it.
         needed = self._settings.evidence * min(1, (self._seen - 1) / _SETTLING_WINDOWS)
-        hindsight = 0
+        backdate_windows = 0
         if self._leads[rival] > needed or self._seen == 1:
             since = int(self._leading_since[rival]) if self._seen > _SETTLING_WINDOWS else 0
-            hindsight = min(self._seen - since - 1, MAX_HINDSIGHT_WINDOWS)
+            backdate_windows = min(self._seen - since - 1, MAX_BACKDATE_WINDOWS)
             self._label, self._leads[:], self._leading_since[:] = rival, 0, self._seen
-        return Decision(self._label, float(scores[self._label]), hindsight)
+        return Decision(self._label, float(scores[self._label]), backdate_windows)

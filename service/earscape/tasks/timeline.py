@@ -10,12 +10,12 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from earscape.choices import Aggregation
 from earscape.models.manifest import Label, Manifest
 from earscape.models.windows import Scored
-from earscape.options import TimelineOptions
+from earscape.tasks.enums import Aggregation
+from earscape.tasks.options import TimelineOptions
 from earscape.tasks.results import ClockTime, Heard, Result, Unknown
-from earscape.tasks.smoothing import MAX_HINDSIGHT_WINDOWS, smoother
+from earscape.tasks.smoothing import MAX_BACKDATE_WINDOWS, smoother
 from earscape.tasks.summary import Summary, Tally
 
 # Noise gates leave digital silence between sentences. Only a longer run is a dead microphone.
@@ -118,9 +118,9 @@ class SceneTracker:
             if held[index]:
                 confidence, self._heard = float(scored.scores[index, self._label]), True
             elif not silent:
-                self._label, confidence, hindsight = next(decisions)
+                self._label, confidence, backdate_windows = next(decisions)
                 self._heard = True
-                for earlier in islice(reversed(self._unsettled), hindsight):
+                for earlier in islice(reversed(self._unsettled), backdate_windows):
                     earlier.label = self._label
             elif self._silent_run > self._pause_windows:
                 self._label, self._dead_until_s = self._silence, end_s
@@ -132,7 +132,7 @@ class SceneTracker:
             window.unknown = bool(unknown[index])
             windows.append(window)
             self._unsettled.append(_Unsettled(window, self._label, start_s < self._dead_until_s))
-            self._settle(keep=max(MAX_HINDSIGHT_WINDOWS, self._pause_windows))
+            self._settle(keep=max(MAX_BACKDATE_WINDOWS, self._pause_windows))
         return windows
 
     def finish(self, end_s: float) -> Summary:

@@ -8,17 +8,17 @@ from pathlib import Path
 import numpy as np
 import tensorflow as tf
 
-from earscape.arrays import Floats
-from earscape.choices import ExportFormat
+from earscape.audio.arrays import Floats
 from earscape.errors import InvalidOptionError
 from earscape.features.kinds import ExternalFeatures
 from earscape.models.model import KERAS_FILE, MANIFEST_FILE, MODEL_FILE, Model, open_session
-from earscape.models.shelf import as_file
+from earscape.models.store import as_file
+from earscape_training.enums import ExportFormat
 from earscape_training.export.int8 import quantise
-from earscape_training.export.litert import Phone
+from earscape_training.export.litert import LiteRtExporter
 from earscape_training.export.serving import ExportError, Serving, write_saved_model
 from earscape_training.export.trials import frames_of, simulated_sounds
-from earscape_training.heads import load_network
+from earscape_training.nn.heads import load_network
 
 # How far a window's scores may lie from the Keras model's, on average, at the label furthest off.
 _TOLERANCES = {
@@ -85,7 +85,7 @@ class _Exporter:
     def write(self, form: ExportFormat, path: Path) -> tuple[Floats, Floats]:
         """Write a form, load it again, and return its scores and the Keras model's."""
         if form == ExportFormat.LITERT:
-            phone = Phone(self._serving)
+            phone = LiteRtExporter(self._serving)
             path.write_bytes(content := phone.convert())
             return phone.compare(content, self._sounds)
         inputs, expected = self._cases

@@ -7,15 +7,15 @@ import tensorflow as tf
 from ai_edge_litert.interpreter import Interpreter
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
-from earscape.arrays import Floats
+from earscape.audio.arrays import Floats
 from earscape.features.kinds import ExternalFeatures
+from earscape_training.augment.effects import resample
 from earscape_training.export.front_end import extract, samples_for
 from earscape_training.export.serving import Serving, Tensors
 from earscape_training.export.trials import frames_of
-from earscape_training.sound.effects import resample
 
 
-class Phone:
+class LiteRtExporter:
     """Scores the last window of a waveform that is as long as the model listens."""
 
     def __init__(self, serving: Serving) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 import tensorflow as tf
 import tf2onnx
 
-from earscape.importing.yamnet_graph import OPSET
 from earscape.models.model import open_session
 from earscape_training.export.serving import Tensors, check_same
+from earscape_training.yamnet.graph import OPSET
 
 
 def to_onnx(

@@ -7,7 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from earscape.arrays import Floats
+from earscape.audio.arrays import Floats
 from earscape.errors import EarscapeError
 from earscape.models.manifest import Manifest
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from earscape.arrays import Floats
+from earscape.audio.arrays import Floats
 from earscape.features.kinds import ExternalFeatures
 from earscape.models.manifest import Manifest
-from earscape_training.sound import engines, synthesis
-from earscape_training.sound.effects import RATE_HZ, gain, mix, normalise, resample
+from earscape_training.augment import engines, synthesis
+from earscape_training.augment.effects import RATE_HZ, gain, mix, normalise, resample
 
 _LENGTH = 6 * RATE_HZ
 _SOURCES = (

@@ -1,0 +1,1 @@
+"""Tables, folders, atomic writes and the terminal."""

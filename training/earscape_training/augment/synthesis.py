@@ -1,0 +1,111 @@
+"""Simulated sources, for sounds that public recordings have too little of."""
+
+import numpy as np
+import scipy.fft
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy.ndimage import uniform_filter1d
+
+from earscape.audio.arrays import Floats
+from earscape_training.augment.effects import (
+    RATE_HZ,
+    choose,
+    coloured,
+    filtered,
+    frequencies_hz,
+    log_uniform,
+    low_pass,
+    mix,
+    normalise,
+    wander,
+)
+
+_VOWEL_FORMANTS_HZ = (
+    (730, 1090, 2440), (530, 1840, 2480), (300, 2200, 3000), (500, 850, 2500), (320, 850, 2300),
+)  # fmt: skip
+_CYCLE_SAMPLES = 2048
+
+
+def noise(rng: Generator, length: int, corner_hz: float, order: float) -> Floats:
+    """Return noise that is flat up to a corner and falls above it."""
+    hz = frequencies_hz(length)
+    spectrum = rng.standard_normal(2 * len(hz), np.float32).view(np.complex64)
+    return normalise(scipy.fft.irfft(spectrum * low_pass(hz, corner_hz, order), length))
+
+
+def harmonics(rng: Generator, pitch_hz: NDArray[np.floating], amplitudes: Floats) -> Floats:
+    """Return a tone that follows a pitch for each sample, without harmonics that would alias."""
+    count = min(len(amplitudes), int(RATE_HZ / 2 / pitch_hz.max()))
+    phases = np.exp(2j * np.pi * rng.random(count))
+    cycle = scipy.fft.irfft(np.r_[0, amplitudes[:count] * phases], _CYCLE_SAMPLES)
+    position = np.cumsum(pitch_hz, dtype=np.float64) * (_CYCLE_SAMPLES / RATE_HZ)
+    return normalise(cycle[position.astype(np.int64) % _CYCLE_SAMPLES])
+
+
+def microphone_wind(rng: Generator, length: int) -> Floats:
+    """Return turbulence at the membrane: a rumble in gusts, brighter when they are stronger."""
+    strength = rng.uniform(0.3, 0.9) * wander(rng, length, rng.uniform(0.5, 3))
+    strength += rng.uniform(0.15, 0.6) * wander(rng, length, rng.uniform(6, 30))
+    rumble = noise(rng, length, log_uniform(rng, 40, 250), rng.uniform(1.5, 3)) * np.exp(strength)
+    hiss = noise(rng, length, log_uniform(rng, 200, 900), rng.uniform(1, 2)) * np.exp(
+        1.6 * strength
+    )
+    return mix(rumble, hiss, rng.uniform(8, 30))
+
+
+def cabin(rng: Generator, length: int) -> Floats:
+    """Return the inside of a car or bus: steady road rumble, an engine's orders and some hiss."""
+    road = noise(rng, length, log_uniform(rng, 40, 200), rng.uniform(1.2, 2.6))
+    road = mix(road, noise(rng, length, log_uniform(rng, 500, 1500), 2), rng.uniform(10, 35))
+    road *= np.exp(rng.uniform(0, 0.12) * wander(rng, length, rng.uniform(1, 8)))
+    firing_hz = log_uniform(rng, 25, 110) * np.exp(rng.uniform(0, 0.08) * wander(rng, length, 0.4))
+    orders = rng.exponential(size=24) / np.arange(1, 25) ** rng.uniform(1, 2)
+    engine = harmonics(rng, firing_hz, orders.astype(np.float32))
+    return coloured(rng, mix(engine, road, rng.uniform(-20, 2)), 3)
+
+
+def room_tone(rng: Generator, length: int) -> Floats:
+    """Return an empty room: ventilation, the microphone's own hiss, and sometimes mains hum."""
+    air = noise(rng, length, log_uniform(rng, 30, 400), rng.uniform(0.4, 1.6))
+    tone = mix(air, rng.standard_normal(length, np.float32), rng.uniform(-5, 35))
+    if rng.random() < 0.4:
+        mains_hz = np.full(length, choose(rng, (50, 60, 100, 120)), np.float32)
+        partials = rng.exponential(size=12) ** 2 / np.arange(1, 13)
+        tone = mix(harmonics(rng, mains_hz, partials.astype(np.float32)), tone, rng.uniform(-20, 0))
+    return coloured(rng, tone, 2)
+
+
+def singing(rng: Generator, length: int) -> Floats:
+    """Return an unaccompanied voice: vowels held on the notes of a scale, with vibrato."""
+    tonic_hz, beat_s = log_uniform(rng, 110, 400), rng.uniform(0.25, 0.6)
+    vibrato, tract, slope = rng.uniform(0, 0.035), rng.uniform(0.9, 1.25), rng.uniform(0.7, 1.6)
+    notes: list[Floats] = []
+    previous_hz = tonic_hz
+    while sum(map(len, notes)) < length:
+        size = scipy.fft.next_fast_len(int(beat_s * choose(rng, (1, 1, 2, 2, 3, 4)) * RATE_HZ))
+        time_s = np.arange(size, dtype=np.float32) / RATE_HZ
+        note_hz = tonic_hz * 2 ** (choose(rng, (-3, -1, 0, 2, 4, 5, 7, 9)) / 12)
+        pitch_hz = note_hz + (previous_hz - note_hz) * np.exp(-time_s / rng.uniform(0.02, 0.07))
+        pitch_hz *= 1 + vibrato * np.sin(2 * np.pi * rng.uniform(5, 6.5) * time_s)
+        pitch_hz *= 1 + 0.006 * wander(rng, size, 15)
+        source = harmonics(rng, pitch_hz, np.arange(1, 60, dtype=np.float32) ** -slope)
+        source = mix(source, rng.standard_normal(size, np.float32), rng.uniform(22, 45))
+        hz = frequencies_hz(size)
+        formants = [f * tract * rng.uniform(0.9, 1.1) for f in choose(rng, _VOWEL_FORMANTS_HZ)]
+        vowel = 0.05 + np.sum([1 / np.hypot(1, (hz - f) / 70) for f in formants], axis=0)
+        sounding = time_s < time_s[-1] * (0.6 if rng.random() < 0.15 else 1)  # a breath
+        envelope = uniform_filter1d(sounding * 1.0, int(rng.integers(300, 2000)), mode="constant")
+        notes.append(filtered(source, vowel) * envelope * np.exp(0.25 * wander(rng, size, 3)))
+        previous_hz = note_hz
+    return normalise(np.concatenate(notes)[:length])
+
+
+def room_response(rng: Generator, decay_s: float, direct_db: float) -> Floats:
+    """Return a room whose tail falls 60 dB in `decay_s`, and sooner at high frequencies."""
+    size = scipy.fft.next_fast_len(int(min(decay_s, 2) * RATE_HZ))
+    fall = np.arange(size, dtype=np.float32) * (-6.9 / decay_s / RATE_HZ)
+    tail = noise(rng, size, log_uniform(rng, 800, 4000), 1) * np.exp(fall)
+    tail += 0.5 * rng.standard_normal(size, np.float32) * np.exp(fall * rng.uniform(1.2, 3))
+    tail[: rng.integers(30, 300)] = 0
+    tail[0] = np.linalg.norm(tail) * 10 ** (direct_db / 20)
+    return tail

@@ -1,0 +1,1 @@
+"""The training loop, from a run to a published model."""

@@ -1,0 +1,69 @@
+"""`earscape train chainsaw`: from labelled recordings to a detector in a registry."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import tensorflow as tf
+
+from earscape.audio.arrays import Floats
+from earscape.models.manifest import EventRule, Label
+from earscape_training.augment.effects import RATE_HZ
+from earscape_training.data.corpus import Recording, duration_s, fingerprint
+from earscape_training.data.reading import read_corpus
+from earscape_training.loop.fitting import fit
+from earscape_training.loop.folds import cross_validated
+from earscape_training.loop.publish import Trained, draft_manifest, provenance
+from earscape_training.loop.run import Run
+from earscape_training.loop.start import Initialisation
+from earscape_training.loop.teacher import Teacher
+from earscape_training.recipes.chainsaw.assessment import SawAssessment
+from earscape_training.recipes.chainsaw.batches import MinedBatches
+from earscape_training.recipes.chainsaw.mixing import SAW, ChainsawMixer
+from earscape_training.recipes.chainsaw.networks import ARCHITECTURES
+from earscape_training.recipes.chainsaw.objective import saw_loss
+
+_LABELS = (SAW, "environment")
+
+
+def train_chainsaw(run: Run, arch: str, threshold: float) -> Path:
+    """Cross-validate if asked, train on everything, and return the new model's folder."""
+    start = Initialisation.of(
+        run, "chainsaw", [ARCHITECTURES[arch].features] if arch == "compact" else []
+    )
+    recordings = read_corpus(run)
+    ChainsawMixer(recordings, RATE_HZ)  # it names what is missing, before any time is spent
+    train = partial(_train, run, start, arch, threshold)
+    return cross_validated(run, recordings, train, SawAssessment(threshold)).publish(run)
+
+
+def _train(
+    run: Run, start: Initialisation, arch: str, threshold: float, recordings: Sequence[Recording]
+) -> Trained:
+    architecture = ARCHITECTURES[arch]
+    folder = run.folder([arch, start.identity, *fingerprint(recordings)])
+    model = start.network(architecture.build, _LABELS, run.seed, unknown=False)
+    signature = [tf.TensorSpec((None, architecture.features.width))]
+    score = tf.function(lambda x: model({"frames": x[None]})["scores"], input_signature=signature)
+
+    def detect(frames: Floats) -> Floats:
+        saw: Floats = score(frames).numpy()[0, :, 0]
+        return saw
+
+    teacher = Teacher(run.teacher, recordings) if run.teacher else None
+    mixer = ChainsawMixer(recordings, architecture.features.sample_rate_hz, teacher)
+    batches = MinedBatches(architecture, mixer, detect)
+    plan = start.schedule(run, architecture.schedule, duration_s(recordings))
+    fit(model, saw_loss, batches, plan, run.seed, folder)
+    facts = {"steps": plan.steps, "parameters": model.count_params()}
+    manifest = draft_manifest(
+        task="chainsaw",
+        description="Chainsaws in forest recordings.",
+        labels=[Label(name=name) for name in _LABELS],
+        features=architecture.features,
+        window_frames=architecture.window_frames,
+        hop_frames=architecture.hop_frames,
+        events=EventRule(threshold=threshold),
+        **provenance(run, folder, recordings, start.parent, architecture=arch, **facts),
+    )
+    return Trained(model, manifest, folder)

@@ -1,0 +1,57 @@
+"""Cross-validation by participant."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from pydantic import JsonValue
+from sklearn.model_selection import GroupKFold
+
+from earscape import EgocentricOptions
+from earscape.errors import InvalidOptionError
+from earscape.io.console import say
+from earscape.tasks.groups import Shift, compare_groups
+from earscape_training.recipes.egocentric.study import Segment
+
+Predict = Callable[[Sequence[Segment], Sequence[Segment]], list[str]]
+"""Trains on the first segments, and returns a label for each of the second."""
+
+
+def cross_validate(
+    segments: Sequence[Segment], folds: int, predict: Predict
+) -> dict[str, JsonValue]:
+    """Return the accuracy on unheard participants, and their true and predicted change rates."""
+    participants = [segment.stay.participant for segment in segments]
+    if folds > len(set(participants)):
+        raise InvalidOptionError(
+            f"{folds} folds need more than {len(set(participants))} participants."
+        )
+    accuracies, predicted = [], []
+    for fold, (kept, held_out) in enumerate(
+        GroupKFold(folds).split(segments, groups=participants), 1
+    ):
+        say(f"Fold {fold} of {folds}.")
+        unheard = [segments[i] for i in held_out]
+        pairs = list(zip(unheard, predict([segments[i] for i in kept], unheard), strict=True))
+        accuracies.append(fmean(segment.label == label for segment, label in pairs))
+        predicted += [replace(segment, label=label) for segment, label in pairs]
+    return {
+        "accuracy": round(fmean(accuracies), 4),
+        "accuracy_by_fold": [round(accuracy, 4) for accuracy in accuracies],
+        "true_changes": _changes(segments),
+        "predicted_changes": _changes(predicted),
+    }
+
+
+def _changes(segments: Sequence[Segment]) -> JsonValue:
+    step_s = EgocentricOptions().step_s
+    by_file = defaultdict(list)
+    for segment in sorted(segments, key=lambda segment: segment.start_s):
+        by_file[segment.stay.participant, segment.stay.group, segment.stay.file].append(segment)
+    shifts = [
+        Shift.of(participant, group or "all", theirs, step_s)
+        for (participant, group, _), theirs in by_file.items()
+    ]
+    # A model is passed around, so its manifest names no participant.
+    return compare_groups(shifts, step_s).model_dump(mode="json", exclude={"participants"})
