@@ -3,6 +3,7 @@
 import numpy as np
 
 from earscape.audio.arrays import Floats
+from earscape.audio.level import SILENT_POWER
 from earscape.errors import InvalidOptionError
 
 _CELL_S = 0.1
@@ -29,6 +30,12 @@ class StrongestChannel:
         self._pending = np.empty((channels, 0), np.float32)
         self._energies = [0.0] * channels
         self._current = 0
+        self._audible_cells = [0] * channels
+
+    @property
+    def most_followed(self) -> int:
+        """The channel that was followed for most of the audible time."""
+        return self._audible_cells.index(max(self._audible_cells))
 
     def push(self, samples: Floats, *, last: bool = False) -> Floats:
         """Take (samples, channels) and return one channel for each cell that is complete."""
@@ -45,10 +52,12 @@ class StrongestChannel:
     def _choose(self, cells: Floats) -> Floats:
         # About the mean, because a dead input often rests at an offset.
         energies = np.vecdot(cells, cells) - cells.sum(axis=2) ** 2 / cells.shape[2]
+        silent_energy = SILENT_POWER * cells.shape[2]
         chosen = []
         for cell in energies.T.tolist():
             self._energies = [_MEMORY * a + b for a, b in zip(self._energies, cell, strict=True)]
             if (most := max(self._energies)) > _SWITCH_RATIO * self._energies[self._current]:
                 self._current = self._energies.index(most)
             chosen.append(self._current)
+            self._audible_cells[self._current] += cell[self._current] > silent_energy
         return cells[chosen, range(len(chosen))].ravel()

@@ -21,6 +21,8 @@ _CONTAINER_OPTIONS = {
     "format_whitelist": "wav,w64,aiff,caf,au,flac,wv,mp3,aac,mov,matroska,ogg,amr,asf",
     "protocol_whitelist": "none",
 }
+# PyAV 18 refuses tags that are not UTF-8 unless told otherwise. 19 has no need of the argument.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
 # Files joined with `cat`, and tags in odd places, cost a packet or two. More is real damage.
 _MAX_BAD_PACKETS_PER_MINUTE = 4
 # AMR marks a pause with packets this small, which FFmpeg does not decode.
@@ -65,9 +67,7 @@ def _read(container: InputContainer, limits: Limits, block_samples: int) -> Iter
 def _open(file: Any, *, is_mp4: bool = False, **more: str) -> InputContainer:
     try:
         options = _CONTAINER_OPTIONS | more
-        container: InputContainer = av.open(
-            file, "r", container_options=options, metadata_errors="ignore"
-        )
+        container: InputContainer = av.open(file, "r", container_options=options, **_ANY_TAGS)
     except (av.FFmpegError, OSError, ValueError) as error:
         if is_mp4:
             raise DamagedAudioError(

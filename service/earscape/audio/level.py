@@ -9,7 +9,7 @@ from earscape.audio.arrays import Floats
 
 FLOOR_DBFS = -120.0
 # -87 dBFS: above a dead 16-bit input with its dither, and below any live microphone.
-_SILENT_POWER = 2e-9
+SILENT_POWER = 2e-9
 
 
 class LevelMeter:
@@ -30,7 +30,7 @@ class LevelMeter:
         self._count += cells.size
         self._sum += size * float(offsets.sum())
         self._squares += float(energies.sum() + size * (offsets @ offsets))
-        return np.asarray(energies < _SILENT_POWER * size)
+        return np.asarray(energies < SILENT_POWER * size)
 
     @property
     def dbfs(self) -> float:

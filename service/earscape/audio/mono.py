@@ -39,6 +39,11 @@ class MonoStream:
         """Whether enough samples reached full scale to distort the sound."""
         return self._clipped_samples > _CLIPPED_SHARE * self._source_samples
 
+    @property
+    def channel(self) -> int:
+        """The channel, from 0, that was followed for most of the audible time."""
+        return self._selector.most_followed if self._selector else self._channel or 0
+
     def push(self, block: Block) -> Floats:
         """Return the samples that are ready."""
         count, channels = block.samples.shape

@@ -1,5 +1,7 @@
 """Opus packets without a container, as phones and browsers stream them."""
 
+from collections.abc import Iterable
+
 import av
 import numpy as np
 
@@ -23,6 +25,10 @@ class OpusDecoder:
     def held_s(self) -> float:
         """The length of what has been added and not yet taken."""
         return self._held.samples / _RATE_HZ
+
+    def split(self, chunk: bytes) -> Iterable[bytes]:
+        """Leave a packet whole."""
+        return [chunk] if chunk else []
 
     def add(self, packet: bytes) -> None:
         """Decode one packet, and hold its samples."""

@@ -1,5 +1,6 @@
 """Headerless samples, arriving in chunks that may end inside a sample."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from earscape.audio.enums import Encoding
 from earscape.errors import InvalidOptionError
 
 _TYPE_AND_SCALE = {Encoding.PCM_S16LE: ("<i2", 2**-15), Encoding.PCM_F32LE: ("<f4", 1.0)}
+_PIECE_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,12 @@ class PcmDecoder:
     def held_s(self) -> float:
         """The length of what has been added and not yet taken."""
         return len(self._held) / self._form.bytes_per_sample / self._form.rate_hz
+
+    def split(self, chunk: bytes) -> Iterable[bytes]:
+        """Cut a chunk into pieces of at most 64 KiB."""
+        if len(chunk) <= _PIECE_BYTES:
+            return [chunk] if chunk else []
+        return (chunk[at : at + _PIECE_BYTES] for at in range(0, len(chunk), _PIECE_BYTES))
 
     def add(self, chunk: bytes) -> None:
         """Hold a chunk."""
