@@ -141,7 +141,7 @@ class _Run:
         if request.plot and self._kept:
             from earscape.batch.plots import draw  # noqa: PLC0415 (matplotlib is slow to load)
 
-            with atomic_file(request.plot, again=bool(done)) as file:
+            with atomic_file(request.plot, overwrite=bool(done)) as file:
                 heard = [outcome for outcome in self._kept if outcome.name in self._jobs]
                 draw(self._jobs, heard, self._plan.task, file, request.plot.suffix)
         self._sink.finish(last_text)

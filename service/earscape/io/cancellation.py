@@ -1,4 +1,4 @@
-"""Stopping work that nobody is waiting for any more."""
+"""Stop work that nobody is waiting for any more."""
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
@@ -9,11 +9,15 @@ from typing import TypeVar
 _T = TypeVar("_T")
 
 abandoned: ContextVar[Event | None] = ContextVar("abandoned", default=None)
-"""Set by whoever runs a task on another thread."""
+"""Whoever runs a request on another thread puts an event here, and sets it to stop the work."""
 
 
 def until_cancelled(items: Iterable[_T]) -> Iterator[_T]:
-    """Pass items on, but raise as soon as the present task has been abandoned."""
+    """Pass items on.
+
+    Raises:
+        CancelledError: The present request has been abandoned.
+    """
     signal = abandoned.get()
     for item in items:
         if signal and signal.is_set():

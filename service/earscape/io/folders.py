@@ -1,37 +1,113 @@
-"""Finding the recordings in a folder."""
+"""Find the recordings in a folder."""
 
+import gzip
 import os
-from collections.abc import Iterator
+import re
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-AUDIO_SUFFIXES = (
-    ".3gp", ".aac", ".aif", ".aifc", ".aiff", ".amr", ".au", ".bwf", ".caf", ".flac", ".m4a",
-    ".mka", ".mkv", ".mov", ".mp3", ".mp4", ".oga", ".ogg", ".opus", ".rf64", ".w64", ".wav",
-    ".wave", ".weba", ".webm", ".wma", ".wv",
+_PLAIN_AUDIO_SUFFIXES = (
+    ".3g2", ".3ga", ".3gp", ".3gpp", ".aac", ".ac3", ".adts", ".aif", ".aifc", ".aiff", ".amr",
+    ".ape", ".asf", ".au", ".avi", ".awb", ".bwf", ".caf", ".eac3", ".flac", ".m2ts", ".m4a",
+    ".m4b", ".m4r", ".m4v", ".mka", ".mkv", ".mov", ".mp2", ".mp3", ".mp4", ".mpeg", ".mpg",
+    ".mpga", ".mts", ".oga", ".ogg", ".opus", ".qta", ".rf64", ".snd", ".spx", ".ts", ".w4v",
+    ".w64", ".wac", ".wav", ".wave", ".weba", ".webm", ".wma", ".wmv", ".wv",
 )  # fmt: skip
+AUDIO_SUFFIXES = (*_PLAIN_AUDIO_SUFFIXES, *(f"{suffix}.gz" for suffix in _PLAIN_AUDIO_SUFFIXES))
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz")
 
-# What operating systems leave on a memory card: deleted files, and folders that only they may read.
-_SYSTEM_FOLDERS = {"$RECYCLE.BIN", "System Volume Information", "__MACOSX", "lost+found"}
+# What operating systems and network disks leave: deleted files, snapshots, thumbnails and locks.
+_SYSTEM_NAME = re.compile(
+    r"""\..* | ~\$.* | \$recycle\.bin | (?-i:RECYCLE[DR]) | system\ volume\ information | found\.\d+
+    | thumbs\.db | desktop\.ini | __macosx | network\ trash\ folder | temporary\ items
+    | lost\+found | lost\.dir | [#@]recycle | [#~]snapshot
+    | @(eadir|tmp|sharebin|sharesnap|synoresource|recently-snapshot|transcode|__thumb)""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
+_NUMBER = re.compile(rb"[-+]?[\d.]+(e[-+]?\d+)?", re.IGNORECASE)
+_SNIFFED_BYTES = 16384
+_FEWEST_FEATURES = 4
+
+
+def recordings_in(
+    folder: Path, *, features: bool = False, left_out: Counter[str] | None = None
+) -> Iterator[Path]:
+    """Yield the recordings at any depth, in order of their paths.
+
+    Args:
+        folder: Where to look. What is hidden or the system's is skipped.
+        features: Whether NPY files and tables of features count too. Other tables never do.
+        left_out: Gets a count of the other files by suffix, for `describe_left_out`.
+
+    Raises:
+        OSError: A folder cannot be listed.
+    """
+
+    def is_wanted(entry: os.DirEntry[str]) -> bool:
+        name = entry.name.lower()
+        if features and name.endswith(TABLE_SUFFIXES):
+            return is_feature_table(Path(entry))
+        return name.endswith(AUDIO_SUFFIXES) or (features and name.endswith(".npy"))
+
+    return _walk(folder, is_wanted, Counter() if left_out is None else left_out, set())
 
 
 def files_in(folder: Path, suffixes: tuple[str, ...] = AUDIO_SUFFIXES) -> Iterator[Path]:
-    """Yield the files at any depth that have one of the suffixes, in order of their paths."""
-    return _walk(folder, suffixes, set())
+    """Yield the files that end in one of the lower-case suffixes, as `recordings_in` would."""
+    return _walk(folder, lambda entry: entry.name.lower().endswith(suffixes), Counter(), set())
+
+
+def describe_left_out(left_out: Counter[str]) -> str:
+    """Return a sentence on the files that were not taken, or "" if there were none."""
+    if not left_out:
+        return ""
+    kinds = [f"{count:,} {suffix or 'with no suffix'}" for suffix, count in left_out.most_common(8)]
+    more = ", and others" if len(left_out) > len(kinds) else ""
+    return f"Left out what is not a recording: {', '.join(kinds)}{more}."
 
 
 def is_hidden(name: str) -> bool:
-    """Whether a file or folder is the system's, and not the user's."""
-    return name.startswith(".") or name in _SYSTEM_FOLDERS
+    """Tell whether a file or folder is hidden or the system's, and so not the user's data."""
+    return bool(_SYSTEM_NAME.fullmatch(name))
 
 
-def _walk(folder: Path, suffixes: tuple[str, ...], seen: set[Path]) -> Iterator[Path]:
-    if (real := folder.resolve()) in seen:  # a link that leads back
+def is_feature_table(path: Path) -> bool:
+    """Tell a table of features from notes: it names `frameTime`, or has a row of mostly numbers.
+
+    A file that cannot be opened counts as features, so that reading it reports the fault.
+    """
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            start = file.read(_SNIFFED_BYTES)
+    except (OSError, EOFError, zlib.error):
+        return True
+    for line in start.lower().splitlines():
+        cells = [cell.strip(b"\"' ") for cell in re.split(rb"[,;\t]", line) if cell]
+        numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+        if b"frametime" in cells or numbers >= max(_FEWEST_FEATURES, 0.9 * len(cells)):
+            return True
+    return False
+
+
+def _walk(
+    folder: Path,
+    is_wanted: Callable[[os.DirEntry[str]], bool],
+    left_out: Counter[str],
+    seen: set[str],
+) -> Iterator[Path]:
+    real = os.path.realpath(folder)
+    if real in seen:  # a link that leads back
         return
     seen.add(real)
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if is_hidden(entry.name):
             continue
         if entry.is_dir():
-            yield from _walk(folder / entry.name, suffixes, seen)
-        elif entry.name.lower().endswith(suffixes):
+            yield from _walk(folder / entry.name, is_wanted, left_out, seen)
+        # A broken link is taken, so that it is reported. A pipe is not: it would never end.
+        elif (entry.is_file() or entry.is_symlink()) and is_wanted(entry):
             yield folder / entry.name
+        else:
+            left_out[Path(entry.name).suffix.lower()] += 1

@@ -1,11 +1,8 @@
 """Tables as spreadsheets and other tools save them."""
 
 import csv
-import gzip
-import io
-import zlib
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -15,12 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earscape.errors import InvalidTableError
+from earscape.io.lines import BLANK, GZIP_MAGIC, read_lines, refuse_padding
+from earscape.io.names import normalise_name
+from earscape.io.safe_text import printable
 
-GZIP_MAGIC = b"\x1f\x8b"
+__all__ = ["GZIP_MAGIC", "MissingColumnsError", "Table", "read_table"]
 
 _MAX_LINES_ABOVE_HEADER = 20
-_MAX_LINE_CHARACTERS = 100_000
-_MAX_EMPTY_LINES = 2_000_000  # in a row; a spreadsheet can save a million
+_MAX_RECORDS = 2_000_000
 _BATCH_CELLS = 200_000
 
 
@@ -44,17 +43,25 @@ class Table:
     lines: Iterator[str]
 
     def records(self) -> Iterator[tuple[int, dict[str, str]]]:
-        """Yield each row's line number, and its cells by column, without spaces around them."""
+        """Yield each row's line number, and its normalised cells by column.
+
+        Raises:
+            InvalidTableError: A row is malformed, or there are over two million.
+        """
         reader = csv.reader(
             self.lines, delimiter=self.delimiter, skipinitialspace=True, strict=True
         )
+        named = [(index, name) for index, name in enumerate(self.columns) if name]
         try:
-            for row in reader:
-                line, cells = self.header_line + reader.line_num, [cell.strip() for cell in row]
-                if any(cells):
-                    self._check_width(line, cells)
-                    cells += [""] * len(self.columns)
-                    yield line, dict(zip(self.columns, cells, strict=False))
+            for count, row in enumerate(filter(any, reader)):
+                line = self.header_line + reader.line_num
+                if count == _MAX_RECORDS:
+                    raise InvalidTableError(f"The table has over {_MAX_RECORDS:,} rows; split it.")
+                self._check_width(line, row)
+                row.extend([""] * (len(self.columns) - len(row)))
+                cells = {name: normalise_name(row[index]) for index, name in named}
+                if any(cells.values()):
+                    yield line, cells
         except csv.Error as error:
             line = self.header_line + reader.line_num
             raise InvalidTableError(f"Line {line}: {error}.") from error
@@ -81,15 +88,11 @@ class Table:
             yield list(batch), values
 
     def _filled_lines(self) -> Iterator[tuple[int, str]]:
-        blank, last = self.delimiter + '" \r\n', self.header_line
         for line, text in enumerate(self.lines, self.header_line + 1):
-            if text.strip(blank):
+            if text.lstrip(BLANK):
                 if text.count(self.delimiter) >= len(self.columns):
                     self._check_width(line, _split(text, self.delimiter))
-                last = line
                 yield line, self._with_decimal_points(text)
-            elif line - last > _MAX_EMPTY_LINES:
-                raise InvalidTableError(f"The table has nothing but empty lines after line {last}.")
 
     def number(self, line: int, column: str, cell: str) -> float:
         """Read one cell as a finite number."""
@@ -99,7 +102,7 @@ class Table:
         except ValueError:
             pass
         raise InvalidTableError(
-            f"Line {line}: {column} is {cell[:40]!r}, which is not a finite number."
+            f"Line {line}: {printable(column)} is {cell[:40]!r}, which is not a finite number."
         )
 
     def _with_decimal_points(self, text: str) -> str:
@@ -122,40 +125,42 @@ class Table:
             )
 
 
-def read_table(file: BinaryIO, required: Collection[str]) -> Table:
-    """Find the header, which is the first line that has all `required` columns."""
-    lines = _lines(file)
-    missing = wanted = {name.lower() for name in required}
+def read_table(file: BinaryIO, required: Collection[str], aliases: Mapping[str, str] = {}) -> Table:
+    """Find a table's header, which is the first line that has all `required` columns.
+
+    Args:
+        file: Text with commas, semicolons or tabs, which may be gzipped.
+        required: Column names, in any letter case.
+        aliases: Other names in lower case, each with the column that it stands for if that is
+            absent. The first one present wins.
+
+    Raises:
+        MissingColumnsError: No line near the top has all the columns.
+        InvalidTableError: The file is not a table, or a column appears twice.
+    """
+    lines = read_lines(file)
+    wanted = {name.lower() for name in required}
+    fewest_missing = wanted
     for line, text in enumerate(islice(lines, _MAX_LINES_ABOVE_HEADER + 1), 1):
-        for delimiter in ",;\t":
-            spelled = [cell.strip() for cell in _split(text, delimiter)]
-            columns = [name.lower() for name in spelled]
-            missing = min(missing, wanted.difference(columns), key=len)
-            if missing:
+        for delimiter in sorted(",;\t", key=text.count, reverse=True):
+            spelled = [normalise_name(cell) for cell in _split(text, delimiter)]
+            columns = _renamed([name.lower() for name in spelled], aliases)
+            if missing := wanted.difference(columns):
+                fewest_missing = min(fewest_missing, missing, key=len)
                 continue
-            if twice := [name for name, n in Counter(columns).items() if name and n > 1]:
+            counts = Counter(filter(None, columns))
+            if twice := [name for name, count in counts.items() if count > 1]:
                 raise InvalidTableError(f"Line {line}: the column {twice[0]!r} appears twice.")
-            return Table(columns, spelled, delimiter, line, lines)
-    raise MissingColumnsError([name for name in required if name.lower() in missing])
+            return Table(columns, spelled, delimiter, line, refuse_padding(lines, len(counts)))
+    raise MissingColumnsError([name for name in required if name.lower() in fewest_missing])
+
+
+def _renamed(columns: list[str], aliases: Mapping[str, str]) -> list[str]:
+    for alias, name in aliases.items():
+        if alias in columns and name not in columns:
+            columns[columns.index(alias)] = name
+    return columns
 
 
 def _split(text: str, delimiter: str) -> list[str]:
     return next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
-
-
-def _lines(file: BinaryIO) -> Iterator[str]:
-    zipped = file.read(2) == GZIP_MAGIC
-    file.seek(0)
-    text = io.TextIOWrapper(gzip.open(file) if zipped else file, "utf-8-sig", newline="")  # noqa: SIM115
-    try:
-        while line := text.readline(_MAX_LINE_CHARACTERS):
-            if len(line) == _MAX_LINE_CHARACTERS:
-                raise InvalidTableError("This is not a table: one line is far too long.")
-            yield line
-    except UnicodeDecodeError as error:
-        raise InvalidTableError("The table is not UTF-8 text; save it as CSV UTF-8.") from error
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise InvalidTableError("The gzip file is cut off or damaged; copy it again.") from error
-    finally:
-        if not text.closed:
-            text.detach()  # the file is the caller's to close
