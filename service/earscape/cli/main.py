@@ -6,6 +6,7 @@ import sys
 import typer
 
 from earscape.cli import analyse, listen, models, research, serve, train, wearables
+from earscape.cli.environment import warn_of_unknown_variables
 from earscape.cli.shared import complain
 from earscape.errors import EarscapeError
 
@@ -31,6 +32,7 @@ def main() -> None:
     # Our matrices are small: more BLAS threads would only spin. This must precede NumPy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # its faults reach us as exceptions
+    warn_of_unknown_variables()
     try:
         status = app(prog_name="earscape", standalone_mode=False)
     except typer.TyperException as error:
