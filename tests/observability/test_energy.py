@@ -1,10 +1,11 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
 from earscape import Client, EarscapeError, Engine, Settings
-from earscape.observability.energy import EnergyMeter
+from earscape.observability.energy import CpuClock, EnergyMeter
 from tests.support.server import eventually, running_server
 from tests.support.sounds import sample, saved
 from tests.support.streams import CONFIG, chunks, over_grpc, over_websocket, pcm
@@ -56,3 +57,40 @@ def test_a_country_sets_the_grid():
     assert poland.co2_g > 5 * france.co2_g
     with pytest.raises(EarscapeError, match="three-letter"):
         Engine(Settings(country="France"))
+
+
+def test_a_country_without_a_figure_is_refused_by_name():
+    with pytest.raises(EarscapeError, match=r"Central African Republic.*GRID_G_PER_KWH"):
+        EnergyMeter(Settings(country="CAF"))
+
+
+def watts_after(readings):
+    """Return the power of a core after readings of (watts, busy cores), or None if estimated."""
+    meter = EnergyMeter(Settings())
+    for watts, cores in readings:
+        meter.observe(joules=5 * watts, seconds=5, busy_s=5 * cores)
+    usage = meter.usage(3600)
+    return usage.energy_wh if usage.energy_source == "measured" else None
+
+
+def test_a_machine_that_is_never_idle_is_not_charged_its_idle_draw():
+    assert watts_after([(80 + 6 * cores, cores) for cores in (0.2, 0.25, 0.21) * 10]) is None
+    assert watts_after([(80 + 6 * cores, cores) for cores in (3, 4.5, 8)]) == pytest.approx(6)
+
+
+@pytest.mark.parametrize("fault", [[(0, 0.01)], [(0, 0.01), (160, 0.01)], [(9000, 2)], [(-50, 1)]])
+def test_a_faulty_reading_changes_nothing(fault):
+    good = [(80 + 6 * cores, cores) for cores in (0.02, 0.2, 1, 2) * 2]
+    assert watts_after([*fault, *good]) == pytest.approx(6)
+    assert watts_after([*good, *fault]) == pytest.approx(6)
+    assert watts_after([*fault, (81.2, 0.2)]) is None
+
+
+def test_a_clock_that_ticks_as_on_windows_still_gives_energy(monkeypatch):
+    exact = time.thread_time
+    monkeypatch.setattr(time, "thread_time", lambda: exact() // (1 / 64) / 64)
+    engine = Engine()
+    assert all(engine.scene(SHORT).usage.energy_wh > 0 for _ in range(10))
+    with CpuClock() as clock:
+        time.sleep(0.2)
+    assert clock.seconds < 0.04  # waiting is still not charged

@@ -1,20 +1,16 @@
 """From processor time to energy and carbon."""
 
-import json
 import time
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
-from earscape.errors import InvalidOptionError
+from earscape.observability.grid import grid_intensity
+from earscape.observability.power import PowerFit
 from earscape.settings import Settings
 
 JOULES_PER_WH = 3600
-# The world's average in 2019 by the IEA, which CodeCarbon also falls back on.
-_WORLD_G_PER_KWH = 475.0
-_MEMORY_S = 60
+_COARSE_TICK_S = 1 / 64
 
 
 class Usage(BaseModel):
@@ -37,31 +33,45 @@ class Usage(BaseModel):
 
 
 class CpuClock:
-    """Adds up the processor time that a thread spends in its `with` blocks."""
+    """Adds up the processor time that a thread spends in its `with` blocks.
 
-    seconds = 0.0
+    On Windows and in some sandboxes a thread's clock ticks only every 15.6 ms, which is longer
+    than most requests. There a block counts its elapsed time, up to one tick more than the clock.
+    """
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        is_coarse = time.thread_time() == time.thread_time()
+        self._tick_s = _COARSE_TICK_S if is_coarse else 0.0
 
     def __enter__(self) -> Self:
-        self._started_s = time.thread_time()
+        self._wall_start_s = time.perf_counter()
+        self._cpu_start_s = time.thread_time()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.seconds += time.thread_time() - self._started_s
+        cpu_s = time.thread_time() - self._cpu_start_s
+        self.seconds += min(cpu_s + self._tick_s, time.perf_counter() - self._wall_start_s)
 
 
 class EnergyMeter:
-    """Knows what a second of processor time costs, from the start and better as samples come."""
+    """Converts processor time to energy, at a stated power until one has been measured.
+
+    Attributes:
+        grid_g_per_kwh: The grid's carbon intensity.
+        stated_watts: The power of one busy core, from the settings.
+        measured_watts: The same from the processor's counters, once they tell.
+    """
 
     def __init__(self, settings: Settings) -> None:
-        self.grid_g_per_kwh = _grid_intensity(settings)
+        self.grid_g_per_kwh = grid_intensity(settings)
         self.stated_watts = settings.watts_per_core
-        self._measured_watts: float | None = None
-        self._idle_watts = float("inf")
-        self._joules = self._busy_s = 0.0
+        self.measured_watts: float | None = None
+        self._fit = PowerFit()
 
     def usage(self, cpu_s: float) -> Usage:
-        """Price some processor time."""
-        measured = self._measured_watts
+        """Return the energy and carbon of some processor time."""
+        measured = self.measured_watts
         energy_wh = cpu_s * (measured or self.stated_watts) / JOULES_PER_WH
         return Usage(
             cpu_s=round(cpu_s, 6),
@@ -71,31 +81,5 @@ class EnergyMeter:
         )
 
     def observe(self, joules: float, seconds: float, busy_s: float) -> None:
-        """Take a reading of the whole machine's processors, and how long its cores were busy.
-
-        The lowest power seen counts as idle draw, which is no request's doing.
-        """
-        if busy_s < 0.1 * seconds:
-            self._idle_watts = min(self._idle_watts, joules / seconds)
-            return
-        idle_joules = seconds * self._idle_watts if self._idle_watts < float("inf") else 0
-        kept = 0.5 ** (seconds / _MEMORY_S)
-        self._joules = kept * self._joules + max(0, joules - idle_joules)
-        self._busy_s = kept * self._busy_s + busy_s
-        self._measured_watts = self._joules / self._busy_s
-
-
-def _grid_intensity(settings: Settings) -> float:
-    if settings.grid_g_per_kwh is not None:
-        return settings.grid_g_per_kwh
-    spec = find_spec("codecarbon")  # its table, without the time that importing it takes
-    if not (settings.country and spec and spec.origin):
-        return _WORLD_G_PER_KWH
-    table = Path(spec.origin).parent / "data/private_infra/global_energy_mix.json"
-    countries = json.loads(table.read_bytes())
-    if settings.country.upper() not in countries:
-        raise InvalidOptionError(
-            f"There is no grid intensity for {settings.country!r}; give a three-letter ISO code "
-            "such as FRA, or set EARSCAPE_GRID_G_PER_KWH."
-        )
-    return float(countries[settings.country.upper()]["carbon_intensity"])
+        """Take a reading of the whole machine's processors; see `PowerFit.add`."""
+        self.measured_watts = self._fit.add(joules, seconds, busy_s) or self.measured_watts
