@@ -41,7 +41,8 @@ class PowerFit:
         usable = joules > 0 and not self._follows_gap
         self._follows_gap = joules <= 0
         if usable:
-            self._readings.append(_Reading(busy_s / seconds, joules / seconds))
+            busy_cores = round(busy_s / seconds, 2)  # the kernel counts no finer
+            self._readings.append(_Reading(busy_cores, joules / seconds))
         slopes = [
             (one.watts - other.watts) / (one.busy_cores - other.busy_cores)
             for one, other in combinations(self._readings, 2)
