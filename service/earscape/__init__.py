@@ -13,11 +13,10 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """Load the API on first use, so that `earscape --help` need not wait for NumPy."""
-        if name == "Client":
-            return import_module("earscape.client.client").Client
-        if name == "__all__" or name in _TASKS or name[:1].isupper():
-            return getattr(import_module("earscape.api"), name)
-        raise AttributeError(f"module 'earscape' has no attribute {name!r}")
-
-    _TASKS = ("scene", "timeline", "chainsaw", "egocentric")
+        """Load the API on first use, so that the command can set NumPy's threads before that."""
+        names = vars(
+            import_module("earscape.client.client" if name == "Client" else "earscape.api")
+        )
+        if name not in {"Client", "__all__", *names.get("__all__", ())}:
+            raise AttributeError(f"module 'earscape' has no attribute {name!r}")
+        return names[name]

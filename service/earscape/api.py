@@ -1,8 +1,9 @@
 """The Python API, whose names are all available as `earscape.<name>`."""
 
 from collections.abc import Callable
+from enum import StrEnum
 from functools import cache, partial
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec
 
 from earscape.audio.enums import Encoding, StreamEncoding
 from earscape.audio.source import Audio
@@ -11,12 +12,14 @@ from earscape.errors import EarscapeError, validated
 from earscape.settings import Settings
 from earscape.streaming.config import ListenConfig
 from earscape.streaming.messages import Change, Heartbeat, Message, StreamSummary
-from earscape.tasks.chainsaw import ChainsawResult, SawEvent, SawWindow
-from earscape.tasks.egocentric import EgocentricResult, PlaceSegment
-from earscape.tasks.enums import Aggregation, LiveTask
-from earscape.tasks.options import ChainsawOptions, EgocentricOptions, Options, TimelineOptions
-from earscape.tasks.scene import SceneResult
-from earscape.tasks.timeline import Span, TimelineResult
+from earscape.tasks import live_tasks
+from earscape.tasks.base import O, R, Task
+from earscape.tasks.chainsaw import CHAINSAW, ChainsawOptions, ChainsawResult, SawEvent, SawWindow
+from earscape.tasks.egocentric import EGOCENTRIC, EgocentricOptions, EgocentricResult, PlaceSegment
+from earscape.tasks.options import Options
+from earscape.tasks.scene import SCENE, SceneResult
+from earscape.tasks.smoothing import Aggregation
+from earscape.tasks.timeline import TIMELINE, Span, TimelineOptions, TimelineResult
 
 __all__ = [
     "Aggregation",
@@ -51,8 +54,9 @@ __all__ = [
 ]
 
 _P = ParamSpec("_P")
-_O = TypeVar("_O")
-_R = TypeVar("_R")
+
+LiveTask = StrEnum("LiveTask", [name.upper() for name in live_tasks()])  # type: ignore[misc]
+"""What a live stream can be listened to for."""
 
 
 @cache
@@ -61,19 +65,32 @@ def _shared_engine() -> Engine:
 
 
 def _with_keywords(
-    method: Callable[[Engine, Audio, _O], _R], options_type: Callable[_P, _O]
-) -> Callable[Concatenate[Audio, _P], _R]:
-    """Make a function of an engine's method, with the options' fields as typed keywords."""
+    task: Task[Any, O, R], options_type: Callable[_P, O]
+) -> Callable[Concatenate[Audio, _P], R]:
+    """Make a function of a task, with its options' fields as typed keywords."""
 
-    def call(audio: Audio, /, *args: _P.args, **keywords: _P.kwargs) -> _R:
-        return method(_shared_engine(), audio, validated(partial(options_type, *args), keywords))
+    def call(audio: Audio, /, *args: _P.args, **keywords: _P.kwargs) -> R:
+        return _shared_engine().run(task, audio, validated(partial(options_type, *args), keywords))
 
-    call.__name__ = call.__qualname__ = method.__name__
-    call.__doc__ = f"{method.__doc__} Keywords: the fields of `{options_type.__name__}`."
+    call.__name__ = task.name
+    call.__qualname__ = task.name
+    call.__doc__ = f"""{task.summary}
+
+    Args:
+        audio: A path, a file's bytes, an open binary file, or an array with `sample_rate`.
+        **keywords: The fields of `{task.options.__name__}`.
+
+    Returns:
+        A `{task.result.__name__}`.
+
+    Raises:
+        EarscapeError: The audio, an option or the model is at fault.
+        OSError: The file cannot be opened.
+    """
     return call
 
 
-scene = _with_keywords(Engine.scene, Options)
-timeline = _with_keywords(Engine.timeline, TimelineOptions)
-chainsaw = _with_keywords(Engine.chainsaw, ChainsawOptions)
-egocentric = _with_keywords(Engine.egocentric, EgocentricOptions)
+scene = _with_keywords(SCENE, Options)
+timeline = _with_keywords(TIMELINE, TimelineOptions)
+chainsaw = _with_keywords(CHAINSAW, ChainsawOptions)
+egocentric = _with_keywords(EGOCENTRIC, EgocentricOptions)

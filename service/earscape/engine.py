@@ -1,64 +1,41 @@
 """The one entry that every interface calls."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from functools import wraps
 from os import PathLike
-from typing import Concatenate, ParamSpec, Protocol, TypeVar, cast
+from typing import Any
 
 import numpy as np
 
-from earscape.audio.arrays import Floats
 from earscape.audio.limits import Limits
-from earscape.audio.source import Audio, read_blocks
+from earscape.audio.options import AudioOptions
+from earscape.audio.source import Audio
 from earscape.errors import naming
-from earscape.features.frames import TimedFrames
-from earscape.features.kinds import AudioFeatures, NamedFeatures
+from earscape.features.frames import Frames
 from earscape.features.overview import OVERVIEW_FEATURES, Overview
-from earscape.features.segments import Segmenter
-from earscape.features.stream import FeatureStream
-from earscape.features.wearable import WearableReader, mean_frame
-from earscape.io.cancellation import until_cancelled
+from earscape.features.reader import FrameReader, mean_frame
 from earscape.models.catalogue import Catalogue, catalogue
-from earscape.models.model import Model
+from earscape.models.manifest import EgocentricManifest
 from earscape.models.paths import own_models
+from earscape.models.pipeline import Pipeline
 from earscape.models.registry import Registry
-from earscape.models.windows import Scored, WindowScorer
+from earscape.models.scored import Scored
 from earscape.observability.energy import CpuClock, EnergyMeter
 from earscape.settings import Settings
 from earscape.streaming.config import ListenConfig
 from earscape.streaming.session import Session
-from earscape.tasks.chainsaw import ChainsawResult, ChainsawTask
-from earscape.tasks.egocentric import EgocentricResult, PlaceTracker
-from earscape.tasks.options import ChainsawOptions, EgocentricOptions, Options, TimelineOptions
-from earscape.tasks.results import Heard, Result
-from earscape.tasks.scene import SceneResult, SceneTask
-from earscape.tasks.timeline import TimelineResult, TimelineTask
-
-_P = ParamSpec("_P")
-_R_co = TypeVar("_R_co", bound=Result, covariant=True)
+from earscape.tasks.base import O, R, Task
+from earscape.tasks.clock import add_clock_times
+from earscape.tasks.egocentric import EGOCENTRIC, EgocentricOptions
+from earscape.tasks.methods import TaskMethods
+from earscape.tasks.results import envelope
 
 
-class _WindowTask(Protocol[_R_co]):
-    def push(self, windows: Scored) -> None: ...
-    def finish(self, heard: Heard) -> _R_co: ...
+class Engine(TaskMethods):
+    """Runs tasks on the calling thread. Threads may share one engine.
 
-
-def _metered(
-    task: Callable[Concatenate["Engine", _P], _R_co],
-) -> Callable[Concatenate["Engine", _P], _R_co]:
-    @wraps(task)
-    def run(engine: "Engine", /, *args: _P.args, **keywords: _P.kwargs) -> _R_co:
-        with CpuClock() as clock:
-            result = task(engine, *args, **keywords)
-        result.usage = engine.meter.usage(clock.seconds)
-        return result
-
-    return run
-
-
-class Engine:
-    """Runs tasks on the calling thread. Threads may share one engine."""
+    Args:
+        settings: By default, those of the `EARSCAPE_*` variables.
+    """
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
@@ -73,98 +50,80 @@ class Engine:
         """Load, check and describe every model."""
         return catalogue(self.registry)
 
-    @_metered
-    def scene(self, audio: Audio, options: Options = Options()) -> SceneResult:
-        """Tell the scene of a clip."""
-        model = self.registry.get("scene", options.model)
-        return self._listen(SceneTask(model.manifest), model, audio, options)
+    def run(
+        self,
+        task: Task[Any, O, R],
+        audio: Audio,
+        options: O,
+        on_windows: Callable[[Scored], None] = lambda _: None,
+    ) -> R:
+        """Run any task on one recording.
 
-    def scene_and_windows(self, audio: Audio, options: Options) -> tuple[SceneResult, Floats]:
-        """Return a clip's scene, and the scores of the windows that it comes from."""
-        model, kept = self.registry.get("scene", options.model), list[Floats]()
-        result = self._listen(SceneTask(model.manifest, kept.append), model, audio, options)
-        return result, np.concatenate(kept)
+        Args:
+            task: One of `earscape.tasks.TASKS`.
+            audio: A path, a file's bytes, an open binary file, or an array.
+            options: Of the task's own type.
+            on_windows: Also gets each run of scored windows.
 
-    @_metered
-    def timeline(
-        self, audio: Audio, options: TimelineOptions = TimelineOptions()
-    ) -> TimelineResult:
-        """Tell the scenes of a recording over time."""
-        model = self.registry.get("scene", options.model)
-        return self._listen(TimelineTask(model.manifest, options), model, audio, options)
+        Returns:
+            The task's result, with its cost.
 
-    @_metered
-    def chainsaw(
-        self, audio: Audio, options: ChainsawOptions = ChainsawOptions()
-    ) -> ChainsawResult:
-        """Tell when a chainsaw ran."""
-        model = self.registry.get("chainsaw", options.model)
-        return self._listen(ChainsawTask(model.manifest, options), model, audio, options)
-
-    @_metered
-    def egocentric(
-        self, source: Audio, options: EgocentricOptions = EgocentricOptions()
-    ) -> EgocentricResult:
-        """Tell where a wearer was, from audio or from features."""
-        model = self.registry.get("egocentric", options.model)
-        features, size = model.manifest.features, model.manifest.window_frames
-        tracker = PlaceTracker(model, self.registry.foreground_detector(features, size), options)
-        reader = WearableReader(cast("NamedFeatures", features), options, self._limits)
-        frames = until_cancelled(reader.read(source))
-        segments = list(
-            map(tracker.push, Segmenter(size, features.frame_hop_s, options.max_gap_s).cut(frames))
-        )
-        heard = Heard.of(model, options.start_time, reader, silent=all(s.silent for s in segments))
-        summary = tracker.finish(reader.duration_s)
-        heard.add_clock_times(segments)
-        return EgocentricResult(summary=summary, segments=segments, **heard.shared)
+        Raises:
+            EarscapeError: The audio, an option or the model is at fault.
+            OSError: The file cannot be opened.
+        """
+        with CpuClock() as clock:
+            model = self.registry.get(task.model_task, options.model)
+            analyser = task.analyser(model.manifest_as(task.manifest), options)
+            pipeline = Pipeline(task.pipeline(model, options, self.registry), options, self._limits)
+            for scored in pipeline.read(audio):
+                analyser.push(scored)
+                on_windows(scored)
+            info = pipeline.audio_info
+            common = envelope(info, options.start_time, model, self.meter.usage(0))
+            result = task.result(**analyser.finish(info), **common)
+            add_clock_times(options.start_time, result.spans())
+        result.usage = self.meter.usage(clock.seconds)
+        return result
 
     def listen(self, config: ListenConfig) -> Session:
-        """Begin a live stream."""
+        """Begin a live stream.
+
+        Raises:
+            EarscapeError: The config does not fit the model or the audio.
+        """
         return Session(self.registry, self.meter, config)
 
     def features(
         self, source: Audio, options: EgocentricOptions = EgocentricOptions()
-    ) -> tuple[tuple[str, ...], Iterator[TimedFrames]]:
+    ) -> tuple[tuple[str, ...], Iterator[Frames]]:
         """Return the names of the features that an egocentric model takes, and their frames."""
-        reader = self._wearable(options)
-        return reader.features.columns, reader.read(source)
-
-    def overview(self, audio: Audio) -> Overview:
-        """Return a spectrogram to look at."""
-        overview, listener = Overview(), FeatureStream(OVERVIEW_FEATURES, Options(), self._limits)
-        for frames in listener.listen(until_cancelled(read_blocks(audio, Options(), self._limits))):
-            overview.push(frames.values)
-        return overview
+        model = self.registry.get(EGOCENTRIC.model_task, options.model)
+        features = model.manifest_as(EgocentricManifest).features
+        reader = FrameReader(features, options, self._limits, mask_column=options.mask_column)
+        return features.columns, reader.frames(source)
 
     def participant_mean(
         self, sources: Iterable[Audio], options: EgocentricOptions = EgocentricOptions()
     ) -> tuple[float, ...]:
-        """Return the mean of each feature over all of one participant's recordings."""
+        """Return the mean of each feature over all of one participant's recordings.
 
-        def frames() -> Iterator[TimedFrames]:
+        Raises:
+            EarscapeError: A recording, which the message names, cannot be read.
+        """
+
+        def frames() -> Iterator[Frames]:
             for number, source in enumerate(sources, 1):
-                with naming(
-                    source if isinstance(source, str | PathLike) else f"Recording {number}"
-                ):
-                    yield from self._wearable(options).read(source)
+                is_path = isinstance(source, str | PathLike)
+                with naming(source if is_path else f"Recording {number}"):
+                    yield from self.features(source, options)[1]
 
         return tuple(mean_frame(frames()).tolist())
 
-    def _wearable(self, options: EgocentricOptions) -> WearableReader:
-        features = self.registry.get("egocentric", options.model).manifest.features
-        return WearableReader(cast("NamedFeatures", features), options, self._limits)
-
-    def _listen(
-        self, task: _WindowTask[_R_co], model: Model, audio: Audio, options: Options
-    ) -> _R_co:
-        listener = FeatureStream(
-            cast("AudioFeatures", model.manifest.features), options, self._limits
-        )
-        frames = listener.listen(until_cancelled(read_blocks(audio, options, self._limits)))
-        silent = True
-        for windows in WindowScorer(model).score(frames, lambda: listener.duration_s):
-            silent = silent and bool(windows.silent.all())
-            task.push(windows)
-        heard = Heard.of(model, options.start_time, listener, silent=silent)
-        return task.finish(replace(heard, level_dbfs=listener.level_dbfs))
+    def overview(self, audio: Audio) -> Overview:
+        """Return a spectrogram to look at."""
+        overview = Overview()
+        for frames in FrameReader(OVERVIEW_FEATURES, AudioOptions(), self._limits).frames(audio):
+            if len(frames):
+                overview.push(frames.values)
+        return overview

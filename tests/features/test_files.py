@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earscape import EgocentricOptions, Engine, Settings
-from earscape.features.frames import TimedFrames
-from earscape.features.segments import Segmenter
+from earscape.features.frames import Frames
+from earscape.features.windows import Windower
 from tests.support.models import ward_model
 from tests.support.server import assert_one_line_error, assert_problem, earscape, running_server
 from tests.support.sounds import noise, saved
@@ -202,9 +202,14 @@ def test_groups_are_compared_by_participant(models, tmp_path):
 @given(st.integers(0, 1000), st.lists(st.integers(0, 4000), max_size=20))
 def test_segments_do_not_depend_on_batches_and_never_span_a_long_gap(seed, cuts):
     steps = np.random.default_rng(seed).choice([0.01, 0.3, 40], 4000, p=[0.996, 0.002, 0.002])
-    frames = TimedFrames(np.zeros((4000, 1), np.float32), steps.cumsum())
-    edges = [0, *sorted(cuts), 4000]
-    parts = (frames[a:b] for a, b in pairwise(edges))
-    whole = [s.times_s.tolist() for s in Segmenter(500, 0.01, 0.5).cut([frames])]
-    assert [s.times_s.tolist() for s in Segmenter(500, 0.01, 0.5).cut(parts)] == whole
-    assert all(np.diff(times).max() < 0.5 for times in whole)
+    times_s = steps.cumsum()
+    frames = Frames(np.arange(4000, dtype=np.float32)[:, None], times_s, np.zeros(4000, bool))
+
+    def segments(parts):
+        windower = Windower(500, 500, 0.01, max_gap_s=0.5)
+        runs = [run for part in parts for run in windower.push(part)] + windower.finish()
+        return [rows.tolist() for run in runs for rows in run.values.reshape(-1, 500).astype(int)]
+
+    whole = segments([frames])
+    assert segments(frames[a:b] for a, b in pairwise([0, *sorted(cuts), 4000])) == whole
+    assert all(abs(np.diff(times_s[rows])).max() < 0.5 for rows in whole)

@@ -13,16 +13,18 @@ from earscape import Encoding, Options
 from earscape.audio.blocks import Block
 from earscape.audio.limits import Limits
 from earscape.audio.pcm import PcmDecoder, PcmFormat
-from earscape.features.stream import FeatureStream
-from earscape.models.windows import WindowScorer
+from earscape.models.pipeline import Pipeline
+from earscape.models.scored import PipelineConfig
 from tests.support.sounds import RATE, noise, sample
 
 SOUND = np.concatenate([sample("music", 9), sample("wind", 9)])
 
 
 def _listen(model, blocks):
-    listener = FeatureStream(model.manifest.features, Options(), Limits())
-    return WindowScorer(model).score(listener.listen(blocks), lambda: listener.duration_s)
+    pipeline = Pipeline(PipelineConfig(model), Options(), Limits())
+    for block in blocks:
+        yield from pipeline.push(block)
+    yield from pipeline.finish()
 
 
 def _scores(model, blocks):

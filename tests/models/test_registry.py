@@ -17,6 +17,7 @@ CAUSES = {
     "future": "format_version",
     "not-onnx": "does not run",
     "wrong-labels": "windows and labels",
+    "misspelt": "silence_label 'quiet_indoor'",
     "wrong-hop": "does not",
 }
 
@@ -36,7 +37,8 @@ def folder(tmp_path_factory):
     copy_bundled(root, "future", 1, format_version=99)
     not_onnx = copy_bundled(root, "not-onnx", 1, sha256=hashlib.sha256(b"text").hexdigest())
     (not_onnx / "model.onnx").write_bytes(b"text")
-    copy_bundled(root, "wrong-labels", 1, labels=[{"name": "a"}, {"name": "b"}])
+    copy_bundled(root, "wrong-labels", 1, labels=[{"name": "a"}, {"name": "b"}], silence_label="a")
+    copy_bundled(root, "misspelt", 1, silence_label="quiet_indoor")
     copy_bundled(root, "wrong-hop", 1, hop_frames=48)
     return root
 

@@ -94,5 +94,5 @@ def test_the_command_ranks_the_events_of_all_files(tmp_path):
     )
     assert [(row["file"], row["detected"], row["rank"], row["end_time"]) for row in rows] == [
         ("saw.wav", "True", "1", "2026-03-14T05:30:20"),
-        ("quiet.wav", "False", "", ""),
+        ("quiet.wav", "False", "", "2026-03-14T05:30:20"),
     ]

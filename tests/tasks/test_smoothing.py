@@ -3,14 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earscape import Aggregation, TimelineOptions
+from earscape import Aggregation
 from earscape.tasks.smoothing import smoother
 
 
 @pytest.fixture(scope="module")
 def make(engine):
     manifest = engine.registry.get("scene").manifest
-    return lambda name, **more: smoother(manifest, TimelineOptions(aggregation=name, **more))
+    return lambda name, context_windows=10: smoother(manifest, Aggregation(name), context_windows)
 
 
 def _scores(*rows):

@@ -6,7 +6,7 @@ import pytest
 from earscape import Client, ListenConfig
 from earscape.streaming.messages import Change
 from tests.support.models import loudness_model, ward_model
-from tests.support.server import running_server
+from tests.support.server import earscape, running_server
 from tests.support.sounds import RATE, SAMPLES, noise, sample, saved
 
 FAINT, STRANGE = 0.001, 0.3
@@ -34,7 +34,11 @@ def test_a_clip_is_flagged_and_keeps_its_nearest_label(served):
 def test_a_passing_sound_changes_no_program(served):
     sound = _with_a_siren(10)
     result = served.result("timeline", saved(sound))
-    assert [(s["label"], s["unknown"]) for s in result["segments"]] == [("faint", False)]
+    assert [(s["start_s"], s["label"], s["unknown"]) for s in result["segments"]] == [
+        (0, "faint", False),
+        (10, "faint", True),
+        (20, "faint", False),
+    ]
     assert [w["start_s"] for w in result["windows"] if w["unknown"]] == [
         n / 2 for n in range(20, 40)
     ]
@@ -47,13 +51,47 @@ def test_a_passing_sound_changes_no_program(served):
 
 def test_a_lasting_one_gets_a_flagged_segment(served):
     segments = served.result("timeline", saved(_with_a_siren(40)))["segments"]
-    assert (segments[1]["label"], segments[1]["unknown"]) == ("loud", True)
-    assert segments[1]["start_s"] == 25
+    assert (segments[2]["label"], segments[2]["unknown"]) == ("loud", True)
+    assert segments[2]["start_s"] == 25
+
+
+@pytest.mark.parametrize("seconds", [3, 10, 40])
+@pytest.mark.parametrize("aggregation", ["steady", "none", "moving_average"])
+def test_its_time_is_no_scene(served, seconds, aggregation):
+    sound = saved(_with_a_siren(seconds))
+    summary = served.result("timeline", sound, aggregation=aggregation)["summary"]
+    assert summary["unknown_s"] == pytest.approx(seconds, abs=0.5)
+    assert sum(summary["seconds_by_label"].values()) == pytest.approx(20, abs=0.5)
+
+
+def test_a_stream_and_the_metrics_count_it_apart(served):
+    before = served.metric("earscape_predictions_total", label="loud")
+    assert served.result("scene", saved(noise(2, level=STRANGE)))["unknown"]
+    assert served.metric("earscape_predictions_total", label="loud") == before
+    assert served.metric("earscape_predictions_total", label="unknown") >= 1
+    with Client(served.address) as client:
+        config = ListenConfig(encoding="pcm_f32le", sample_rate=RATE)
+        *_, summary = client.listen([_with_a_siren(10).clip(-1, 1).tobytes()], config)
+    assert (summary.seconds_by_label, summary.unknown_s) == ({"faint": 20}, 10)
+
+
+@pytest.mark.parametrize("form", ["table", "csv", "raven", "audacity"])
+@pytest.mark.parametrize("task", ["scene", "timeline"])
+def test_it_is_exported_as_unknown(tmp_path, task, form):
+    loudness_model(tmp_path, "scene", unknown_above=1)
+    siren = saved(noise(30, level=STRANGE))
+    done = earscape(task, "-", "--format", form, "--models", tmp_path, stdin=siren)
+    assert "unknown" in done.stdout.splitlines()[-1]
+    assert "loud" not in done.stdout
 
 
 def test_a_place(served):
     table = "pitch_sma,mfcc_sma[1]\n" + "0.5,0.5\n" * 500 + "3,3\n" * 500
-    assert [s["unknown"] for s in served.result("egocentric", table)["segments"]] == [False, True]
+    result = served.result("egocentric", table, step_s=5)
+    assert [s["unknown"] for s in result["segments"]] == [False, True]
+    summary = result["summary"]
+    assert summary["seconds_by_label"] == {"bedside": 5}
+    assert (summary["unknown_s"], summary["steps"]) == (5, 1)
 
 
 def test_the_bundled_models_know_their_own(engine):

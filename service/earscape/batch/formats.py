@@ -6,11 +6,11 @@ import json
 from collections.abc import Sequence
 
 from earscape.batch.jobs import Job
-from earscape.batch.rows import Row
+from earscape.batch.request import Format
 from earscape.batch.work import Outcome
 from earscape.io.console import table_text
 from earscape.io.safe_text import as_cell, printable
-from earscape.tasks.enums import Format
+from earscape.tasks.results import Row
 
 _RAVEN_COLUMNS = (
     "Selection", "View", "Channel", "Begin Time (s)", "End Time (s)", "Low Freq (Hz)",
@@ -34,7 +34,7 @@ def audacity_text(outcome: Outcome) -> str:
     """Return a label track: a start, an end and a text on each line, with no header."""
     return "".join(
         f"{start_s:.6f}\t{end_s:.6f}\t{printable(label)}\n"
-        for start_s, end_s, label, _ in outcome.stretches
+        for start_s, end_s, label, *_ in outcome.stretches
         if label
     )
 
@@ -56,7 +56,9 @@ class RavenTable:
         """Return one file's selections."""
         lines: list[Sequence[object]] = [_RAVEN_COLUMNS] if header else []
         heard = (stretch for stretch in outcome.stretches if stretch.label)
-        for number, (start_s, end_s, label, confidence) in enumerate(heard, self._selections + 1):
+        for number, (start_s, end_s, label, confidence, _) in enumerate(
+            heard, self._selections + 1
+        ):
             times = (f"{self._before_s + time_s:.3f}" for time_s in (start_s, end_s))
             where = (job.path.name, str(job.path), f"{start_s:.3f}")
             view = ("Spectrogram 1", self._channel)

@@ -11,10 +11,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from earscape.batch.rows import Stretch
 from earscape.batch.work import Outcome
 from earscape.errors import InvalidOptionError
 from earscape.observability.energy import Usage
+from earscape.tasks.results import Stretch
 
 if sys.platform != "win32":
     import fcntl

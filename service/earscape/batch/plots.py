@@ -15,7 +15,7 @@ from earscape.batch.jobs import Job
 from earscape.batch.work import Outcome
 from earscape.io.plotting import Colour, colours_for, new_figure
 from earscape.io.safe_text import printable
-from earscape.tasks.results import clock_time
+from earscape.tasks.clock import clock_time
 
 _NOT_RECORDED = "0.88"
 _MOST_TICKS = 50
@@ -28,7 +28,7 @@ def draw(
 ) -> None:
     """Draw timelines, or a calendar if there are several files and their times are known."""
     totals: Counter[str] = Counter()
-    for start_s, end_s, label, _ in (s for outcome in outcomes for s in outcome.stretches):
+    for start_s, end_s, label, *_ in (s for outcome in outcomes for s in outcome.stretches):
         if label:
             totals[label] += round(1000 * (end_s - start_s))
     colours = colours_for([label for label, _ in totals.most_common()])
@@ -55,7 +55,7 @@ def _timelines(outcomes: Sequence[Outcome], colours: dict[str, Colour], task: st
         for row, label in enumerate(colours):
             bars = [
                 (a / unit_s, (b - a) / unit_s)
-                for a, b, name, _ in outcome.stretches
+                for a, b, name, *_ in outcome.stretches
                 if name == label
             ]
             # The edge keeps ten seconds of saw visible in a night.

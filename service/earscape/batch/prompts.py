@@ -10,11 +10,11 @@ from typing import BinaryIO
 from warnings import catch_warnings
 
 from earscape.batch.jobs import Clock, Job
-from earscape.batch.rows import Row, Stretch
 from earscape.batch.work import Outcome
 from earscape.errors import InvalidTableError, naming
 from earscape.io.console import say
 from earscape.io.tables import MissingColumnsError, Table, read_table
+from earscape.tasks.results import Row, Stretch
 from earscape.tasks.summary import Tally
 
 # One recorder's files can overlap a little, since their names are to the second.
@@ -72,7 +72,7 @@ def prompt_rows(
     stretches = {outcome.name: outcome.stretches for outcome in outcomes}
     for prompt in prompts:
         tally, reached_s = Tally(), -before_s
-        for start_s, end_s, label, _ in sorted(
+        for start_s, end_s, label, *_ in sorted(
             _before(prompt, stretches, before_s), key=lambda s: s[0]
         ):
             if start_s < reached_s - _MOST_OVERLAP_S:
@@ -80,7 +80,7 @@ def prompt_rows(
                     f"Line {prompt.line} of the prompts falls in several recordings at once; add "
                     "a participant column, with the name of each one's folder."
                 )
-            tally.add(label or "", max(0, end_s - max(start_s, reached_s)), silent=not label)
+            tally.add(label, max(0, end_s - max(start_s, reached_s)))
             reached_s = max(reached_s, end_s)
         seconds = tally.seconds_by_label
         found = {

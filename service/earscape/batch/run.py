@@ -2,89 +2,63 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC
 from pathlib import Path
 
 from earscape.batch import formats
 from earscape.batch.jobs import STANDARD_INPUT, Clock, Job, find_jobs, zone_named
 from earscape.batch.prompts import Prompt, prompt_rows, read_prompts
+from earscape.batch.request import Format, Request
 from earscape.batch.rows import rank
 from earscape.batch.sinks import is_resuming, open_sink
 from earscape.batch.totals import Totals
 from earscape.batch.work import Outcome, Plan, engine_for
 from earscape.batch.workers import outcomes
 from earscape.errors import InvalidOptionError
+from earscape.features.kinds import NamedFeatures
 from earscape.io.atomic import atomic_file, refuse_full_folder, refuse_to_replace
 from earscape.io.console import Progress, say
+from earscape.io.folders import recordings_in
 from earscape.io.safe_text import printable
 from earscape.models.manifest import Manifest
 from earscape.observability.cores import usable_cores
 from earscape.settings import Settings
-from earscape.tasks.enums import Format
+from earscape.tasks import AnyTask
 from earscape.tasks.options import Options
 
-_ROW_FORMATS = {Format.TABLE, Format.CSV}
 _FILE_COST_BYTES = 50_000  # what opening one is worth, when telling the time left
 
 
-@dataclass(frozen=True)
-class Request:
-    """What a task command was asked for, apart from the task's own options."""
-
-    paths: Sequence[Path]
-    output_format: Format = Format.TABLE
-    output: Path | None = None
-    timezone: str | None = None
-    recorder_timezone: str | None = None
-    workers: int | None = None
-    cluster: str | None = None
-    plot: Path | None = None
-    clips: Path | None = None
-    ranked: bool = False
-    at: Path | None = None
-    before: float = 300
-
-    def __post_init__(self) -> None:
-        if self.ranked and self.output_format not in _ROW_FORMATS:
-            raise InvalidOptionError(
-                "--ranked orders a table or CSV; in JSON each event has its rank."
-            )
-        if self.at and self.output_format not in {*_ROW_FORMATS, Format.JSON}:
-            raise InvalidOptionError("--at gives a table, CSV or JSON.")
-        if self.plot and self.plot.suffix.lower() not in {".png", ".svg", ".pdf"}:
-            raise InvalidOptionError("--plot must end in .png, .svg or .pdf.")
-        if (self.clips or self.cluster) and Path(STANDARD_INPUT) in self.paths:
-            raise InvalidOptionError("--clips and --cluster need files, not standard input.")
-        if len({path.absolute() for path in self.made}) < len(self.made):
-            raise InvalidOptionError("--output, --plot and --clips need different paths.")
-
-    @property
-    def made(self) -> list[Path]:
-        """The files and folders that the run writes."""
-        return [path for path in (self.output, self.plot, self.clips) if path]
-
-    @property
-    def holds_rows(self) -> bool:
-        """Whether no row can be written before the last file is done."""
-        return not self.at and (self.ranked or self.output_format == Format.TABLE)
-
-
-def run_task(task: str, request: Request, options: Options, settings: Settings) -> int:
+def run_task(
+    task: AnyTask, paths: Sequence[Path], request: Request, options: Options, settings: Settings
+) -> int:
     """Analyse every file, and return how many were bad: those are reported and skipped."""
     # They may go to a cluster, which has another working folder, and no use for the server's keys.
     settings = settings.model_copy(
         update={"models": settings.models and settings.models.absolute(), "api_keys": ()}
     )
-    model = engine_for(settings).registry.get(task.replace("timeline", "scene"), options.model)
+    model = engine_for(settings).registry.get(task.model_task, options.model)
+    if (request.clips or request.cluster) and Path(STANDARD_INPUT) in paths:
+        raise InvalidOptionError("--clips and --cluster need files, not standard input.")
+    if request.mean_from:
+        files = [
+            f
+            for p in request.mean_from
+            for f in (recordings_in(p, features=True) if p.is_dir() else [p])
+        ]
+        mean = engine_for(settings).participant_mean(files, options)  # type: ignore[arg-type]
+        options = options.model_copy(update={"participant_mean": mean})
     zones = [
         zone_named(name) if name else None for name in (request.timezone, request.recorder_timezone)
     ]
     clock = Clock(options.start_time, zones[0], zones[1] or UTC)
-    jobs = find_jobs(request.paths, clock, features=task == "egocentric", ours=request.made)
+    jobs = find_jobs(
+        paths, clock, features=isinstance(model.manifest.features, NamedFeatures), ours=request.made
+    )
     prompts = read_prompts(request.at, jobs, clock) if request.at else []
     plan = Plan(
-        task,
+        task.name,
         options.model_copy(update={"model": f"{model.name}:{model.version}"}),
         model.manifest.sha256,
         settings,
@@ -92,12 +66,13 @@ def run_task(task: str, request: Request, options: Options, settings: Settings) 
         clocked=any(job.start_time for job in jobs),
         clips=request.clips and request.clips.absolute(),
     )
-    return _Run(request, plan, model.manifest, jobs, prompts).to_the_end()
+    return _Run(paths, request, plan, model.manifest, jobs, prompts).to_the_end()
 
 
 class _Run:
     def __init__(
         self,
+        paths: Sequence[Path],
         request: Request,
         plan: Plan,
         manifest: Manifest,
@@ -106,7 +81,8 @@ class _Run:
     ) -> None:
         self._request, self._plan, self._manifest, self._prompts = request, plan, manifest, prompts
         self._jobs = {job.name: job for job in jobs}
-        self._is_batch = len(jobs) > 1 or request.paths[0].is_dir()
+        self._is_batch = len(jobs) > 1 or paths[0].is_dir()
+        self._paths = paths
         file_each = request.output_format == Format.AUDACITY and self._is_batch
         if file_each and not request.output:
             raise InvalidOptionError("Audacity's labels are for one file; give --output a folder.")
@@ -178,6 +154,6 @@ class _Run:
 
     def _identity(self) -> str:
         """Return a digest of all that decides the results, but not of who works them out."""
-        asked = replace(self._request, workers=None, cluster=None)
+        asked = (self._paths, self._request.model_dump(exclude={"workers", "cluster"}))
         plan = replace(self._plan, settings=None)  # type: ignore[arg-type]
         return hashlib.sha256(ascii((asked, plan, Path.cwd())).encode()).hexdigest()

@@ -10,13 +10,15 @@ from pathlib import Path
 
 from earscape.batch.clips import save_clips
 from earscape.batch.jobs import STANDARD_INPUT, Job
-from earscape.batch.rows import Row, Stretch, rows_of, stretches_of
+from earscape.batch.rows import joined, rows_of
 from earscape.engine import Engine
 from earscape.errors import EarscapeError, ModelDamagedError
 from earscape.observability.energy import Usage
 from earscape.settings import Settings
+from earscape.tasks import TASKS
 from earscape.tasks.chainsaw import ChainsawResult
 from earscape.tasks.options import Options
+from earscape.tasks.results import Row, Stretch
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,8 @@ def _has_the_model(engine: Engine, plan: Plan) -> bool:
 def _analyse(engine: Engine, plan: Plan, job: Job) -> Outcome:
     options = plan.options.model_copy(update={"start_time": job.start_time})
     try:
-        result = getattr(engine, plan.task)(
-            sys.stdin.buffer if job.name == STANDARD_INPUT else job.path, options
+        result = engine.run(
+            TASKS[plan.task], sys.stdin.buffer if job.name == STANDARD_INPUT else job.path, options
         )
     except (EarscapeError, OSError) as error:
         return Outcome(job.name, getattr(error, "strerror", None) or str(error))
@@ -84,5 +86,5 @@ def _analyse(engine: Engine, plan: Plan, job: Job) -> Outcome:
     line = (
         f'{{"file":{json.dumps(job.name)},{result.model_dump_json()[1:]}\n' if plan.as_json else ""
     )
-    stretches = stretches_of(rows, result.duration_s)
+    stretches = joined(result.stretches())
     return Outcome(job.name, None, result.duration_s, result.usage, stretches, rows, line)

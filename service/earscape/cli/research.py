@@ -5,20 +5,15 @@ from typing import Annotated, Literal
 
 import typer
 
-from earscape.cli.flags import (
-    Channel,
-    DataSet,
-    Gain,
-    ModelsFolder,
-    PcmChannels,
-    PcmEncoding,
-    PcmRate,
-)
-from earscape.cli.shared import given, open_engine, some_sounds, source_at
+from earscape.audio.options import AudioOptions
+from earscape.cli.fields import flags_from
+from earscape.cli.flags import DataSet, ModelsFolder
+from earscape.cli.shared import open_engine, some_sounds, source_at
 from earscape.errors import naming
 from earscape.io.atomic import atomic_file, atomic_folder, refuse_to_replace
 from earscape.io.console import say, table_text
 from earscape.models.paths import own_models
+from earscape.tasks.options import Options
 from earscape_training.enums import Split, Sweep
 
 app = typer.Typer()
@@ -47,6 +42,7 @@ def dataset(
 
 
 @app.command()
+@flags_from("options", AudioOptions, only={"gain_db"})
 def evaluate(
     data: DataSet,
     model: Annotated[str, typer.Option(help="name or name:version, of any task.")] = "scene",
@@ -73,14 +69,15 @@ def evaluate(
             help="Add a version to --models with the validation split's best thresholds.",
         ),
     ] = False,
-    gain_db: Gain = None,
+    *,
+    options: AudioOptions,
 ) -> None:
     """Measure a model on labelled recordings, through the serving path."""
     from earscape_training.evaluation import evaluate as steps
     from earscape_training.evaluation.scoring import Scorer
 
     engine = open_engine(models)
-    scorer, registry = Scorer(engine, model, gain_db or 0), own_models(engine.settings.models)
+    scorer, registry = Scorer(engine, model, options.gain_db), own_models(engine.settings.models)
     split = steps.choose_split(data, split, Split.VALIDATION if write_thresholds else Split.TEST)
     if write_thresholds:
         steps.check_not_for_testing(data, split)
@@ -107,17 +104,13 @@ def evaluate(
 
 
 @app.command()
+@flags_from("options", Options, only={"channel", "encoding", "sample_rate", "channels"})
 def calibrate(
     path: Annotated[Path, typer.Argument(help="A conversation, recorded on the device.")],
-    channel: Channel = None,
-    encoding: PcmEncoding = None,
-    sample_rate: PcmRate = None,
-    channels: PcmChannels = None,
+    options: Options,
 ) -> None:
     """Print a device's gain_db, for models that depend on level."""
-    flags = {name: value for name, value in locals().items() if name != "path"}
-    from earscape.tasks.options import Options
     from earscape_training.data.levels import calibration_gain_db
 
     with naming(path):
-        typer.echo(calibration_gain_db(source_at(path), given(Options, **flags)))
+        typer.echo(calibration_gain_db(source_at(path), options))

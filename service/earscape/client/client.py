@@ -7,51 +7,50 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import grpc
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 
-from earscape.audio.source import File, opened
+from earscape.audio.source import Audio
 from earscape.client.replay import Replay
+from earscape.client.uploads import audio_fields
 from earscape.errors import (
     EarscapeError,
     IdleTimeoutError,
+    InvalidOptionError,
     LimitExceededError,
     OverloadedError,
     UnreachableError,
 )
 from earscape.models.catalogue import Catalogue
 from earscape.streaming.config import ListenConfig
-from earscape.streaming.messages import Change, Heartbeat, Message, StreamSummary
-from earscape.tasks.chainsaw import ChainsawResult, SawWindow
-from earscape.tasks.egocentric import EgocentricResult, PlaceSegment
-from earscape.tasks.enums import LiveTask
-from earscape.tasks.options import ChainsawOptions, EgocentricOptions, Options, TimelineOptions
-from earscape.tasks.scene import SceneResult
-from earscape.tasks.timeline import Span, TimelineResult
+from earscape.streaming.messages import KINDS, WINDOW, Message, StreamSummary, adapter
+from earscape.tasks import live_tasks
+from earscape.tasks.base import O, R, Task
+from earscape.tasks.methods import TaskMethods
+from earscape.tasks.options import Options
 from earscape.v1 import earscape_pb2 as pb
 from earscape.v1.wire import CODE_KEY, SERVICE, STATUS_OF, fields_in, message_types, request_of
 
 _R = TypeVar("_R", bound=BaseModel)
 _CHANNEL = {
     "grpc.keepalive_time_ms": 20_000,
-    "grpc.keepalive_timeout_ms": 20_000,
+    "grpc.http2.ping_timeout_ms": 20_000,
     "grpc.http2.max_pings_without_data": 0,
     "grpc.initial_reconnect_backoff_ms": 200,
     "grpc.max_reconnect_backoff_ms": 2000,
     "grpc.enable_http_proxy": 0,  # audio goes to the address given, and nowhere else
 }
 _RETRY_S = 0.25
-_READERS: dict[str, TypeAdapter[Any]] = {
-    "change": TypeAdapter(Change),
-    "heartbeat": TypeAdapter(Heartbeat),
-    "summary": TypeAdapter(StreamSummary),
-    LiveTask.SCENE: TypeAdapter(Span),
-    LiveTask.CHAINSAW: TypeAdapter(SawWindow),
-    LiveTask.EGOCENTRIC: TypeAdapter(PlaceSegment),
-}
 
 
-class Client:
-    """Has the methods and results of `Engine`, and raises the same errors."""
+class Client(TaskMethods):
+    """Has the methods and results of `Engine`, and raises the same errors.
+
+    Args:
+        address: The server's gRPC host and port.
+        timeout_s: How long a call may take. Streams have no limit.
+        api_key: For a server that has keys.
+        tls: True to trust the usual authorities, or the PEM file of another.
+    """
 
     def __init__(
         self,
@@ -61,8 +60,8 @@ class Client:
         api_key: str | None = None,
         tls: bool | Path = False,
     ) -> None:
-        """`tls` is True to trust the usual authorities, or the PEM file of another."""
-        self._address, self._timeout_s = address, timeout_s
+        self._address = address
+        self._timeout_s = timeout_s
         self._metadata = (("authorization", f"Bearer {api_key.strip()}"),) if api_key else None
         options = list(_CHANNEL.items())
         if tls:
@@ -85,32 +84,38 @@ class Client:
         """Describe every model of the server."""
         return self._call("ListModels", Catalogue, {})
 
-    def scene(self, audio: File, options: Options = Options()) -> SceneResult:
-        """Tell the scene of a clip."""
-        return self._call("ClassifyScene", SceneResult, _fields(options, audio))
+    def run(self, task: Task[Any, O, R], audio: Audio, options: O) -> R:
+        """Run any task on one recording, on the server.
 
-    def timeline(self, audio: File, options: TimelineOptions = TimelineOptions()) -> TimelineResult:
-        """Tell the scenes of a recording over time."""
-        return self._call("GetTimeline", TimelineResult, _fields(options, audio))
+        Args:
+            task: One of `earscape.tasks.TASKS`.
+            audio: A path, a file's bytes, an open binary file, or an array.
+            options: Of the task's own type.
 
-    def chainsaw(self, audio: File, options: ChainsawOptions = ChainsawOptions()) -> ChainsawResult:
-        """Tell when a chainsaw ran."""
-        return self._call("DetectChainsaw", ChainsawResult, _fields(options, audio))
-
-    def egocentric(
-        self, source: File, options: EgocentricOptions = EgocentricOptions()
-    ) -> EgocentricResult:
-        """Tell where a wearer was, from audio or from features."""
-        return self._call("ScoreEgocentric", EgocentricResult, _fields(options, source))
+        Raises:
+            EarscapeError: As from `Engine.run`, or the server is full or cannot be reached.
+            OSError: The file cannot be opened.
+        """
+        if task.rpc is None:
+            raise InvalidOptionError(f"The {task.name} task is not served over gRPC.")
+        return self._call(task.rpc, task.result, _fields(options) | audio_fields(audio, options))
 
     def listen(
         self, chunks: Iterable[bytes], config: ListenConfig, patience_s: float = 30
     ) -> Iterator[Message]:
         """Stream audio, and yield the answers as they come.
 
-        A PCM stream that drops is resumed for up to `patience_s`, with no window lost or repeated.
+        Args:
+            chunks: PCM cut anywhere, or one Opus packet each.
+            config: What to listen for, and in which audio.
+            patience_s: How long a dropped PCM stream is tried again for. No window is lost or
+                repeated.
+
+        Raises:
+            EarscapeError: The server refused the stream, or could not be reached in that time.
         """
-        replay, give_up_at = Replay(chunks, config), 0.0
+        replay = Replay(chunks, config)
+        give_up_at = 0.0
         while True:
             try:
                 with self._our_errors():
@@ -128,6 +133,8 @@ class Client:
 
     def _attempt(self, replay: Replay) -> Iterator[Message]:
         config, chunks = replay.resumed()
+        types = {name: kind for kind, name in KINDS.items()}
+        types[WINDOW] = live_tasks()[config.task].window
 
         def requests() -> Iterator[pb.ListenRequest]:
             yield pb.ListenRequest(config=request_of(pb.ListenConfig, _fields(config)))
@@ -140,11 +147,10 @@ class Client:
         )(requests(), metadata=self._metadata)
         try:
             for response in call:
-                kind = response.WhichOneof("response")
-                if kind == "summary":
+                ((field, content),) = response.ListFields()
+                if types[field.name] is StreamSummary:
                     replay.raise_source_error()
-                reader = _READERS[config.task if kind == "window" else kind]
-                yield reader.validate_python(fields_in(getattr(response, kind)))
+                yield adapter(types[field.name]).validate_python(fields_in(content))
         except grpc.RpcError:
             replay.raise_source_error()
             raise
@@ -181,9 +187,5 @@ class Client:
         )
 
 
-def _fields(options: Options, audio: File | None = None) -> dict[str, Any]:
-    fields = options.model_dump(mode="json", exclude_unset=True, exclude_none=True)
-    if audio is not None:
-        with opened(audio) as file:
-            fields["audio"] = file.read()
-    return fields
+def _fields(options: Options) -> dict[str, Any]:
+    return options.model_dump(mode="json", exclude_unset=True, exclude_none=True)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from earscape.audio.limits import Limits
 from earscape.errors import FeatureMismatchError, InvalidTableError
-from earscape.features.frames import TimedFrames, regular_times
+from earscape.features.frames import Frames, regular_times
 from earscape.features.kinds import NamedFeatures
 from earscape.io.tables import GZIP_MAGIC, MissingColumnsError, read_table
 
@@ -51,7 +51,7 @@ class _Source:
 
 def read_features(
     file: BinaryIO, features: NamedFeatures, limits: Limits, mask_column: str | None = None
-) -> Iterator[TimedFrames]:
+) -> Iterator[Frames]:
     """Yield a file's frames, once they are known to be the features that a model takes."""
     mask = mask_column or MASK_COLUMN
     required = [*features.columns, *([mask] if mask_column else [])]
@@ -84,10 +84,11 @@ def read_features(
         count, last_s = count + len(rows), times_s[-1]
         limits.check_duration(count * features.frame_hop_s)
         values = rows[:, : features.width].astype(np.float32)
-        yield TimedFrames(values, times_s, None if foreground is None else foreground.astype("f4"))
+        speaking = None if foreground is None else foreground.astype("f4")
+        yield Frames(values, times_s, features.silent(values), speaking)
 
 
-def write_table(file: BinaryIO, columns: Sequence[str], stream: Iterable[TimedFrames]) -> None:
+def write_table(file: BinaryIO, columns: Sequence[str], stream: Iterable[Frames]) -> None:
     """Write frames as CSV, with the nine digits that bring a float32 back exactly."""
     file.write(",".join([TIME_COLUMN, *columns]).encode() + b"\n")
     row = "%.3f" + ",%.9g" * len(columns) + "\n"
@@ -96,7 +97,7 @@ def write_table(file: BinaryIO, columns: Sequence[str], stream: Iterable[TimedFr
         file.write((row * len(frames) % tuple(cells.ravel().tolist())).encode())
 
 
-def write_npy(file: BinaryIO, columns: Sequence[str], stream: Iterable[TimedFrames]) -> None:
+def write_npy(file: BinaryIO, columns: Sequence[str], stream: Iterable[Frames]) -> None:
     """Write frames as (frames, columns) of float32. The file must be seekable."""
     header = {"descr": "<f4", "fortran_order": False, "shape": (0, len(columns))}
     npy.write_array_header_1_0(file, header)  # NumPy leaves room in it for the shape to grow

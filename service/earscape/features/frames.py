@@ -1,4 +1,4 @@
-"""What features travel in, whether they come from audio or from a file of features."""
+"""Frames of features, whether they come from audio or from a file of features."""
 
 from dataclasses import dataclass
 from typing import TypeVar
@@ -11,45 +11,48 @@ from earscape.audio.arrays import Floats
 _T = TypeVar("_T", bound=np.generic)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Frames:
-    """Consecutive frames of audio."""
-
-    values: Floats  # (frames, features)
-    silent: NDArray[np.bool_]  # (frames,): digital silence
-
-
-@dataclass(frozen=True)
-class TimedFrames:
-    """Frames in order of time, perhaps with gaps between them."""
+    """Frames in order of time. Those from a file of features may have gaps between them."""
 
     values: Floats  # (frames, features)
     times_s: NDArray[np.float64]  # (frames,)
+    silent: NDArray[np.bool_]  # (frames,): digital silence
     foreground: Floats | None = None  # (frames,): 1 while the wearer speaks
 
     def __len__(self) -> int:
         return len(self.times_s)
 
-    def __getitem__(self, index: slice) -> "TimedFrames":
+    def __getitem__(self, index: slice) -> "Frames":
         foreground = None if self.foreground is None else self.foreground[index]
-        return TimedFrames(self.values[index], self.times_s[index], foreground)
+        return Frames(self.values[index], self.times_s[index], self.silent[index], foreground)
 
-    def then(self, later: "TimedFrames") -> "TimedFrames":
+    def then(self, later: "Frames") -> "Frames":
         """Return these frames followed by later ones from the same source."""
-        masks = [mask for mask in (self.foreground, later.foreground) if mask is not None]
-        return TimedFrames(
+        if not len(self):
+            return later
+        if not len(later):
+            return self
+        foreground = None
+        if self.foreground is not None and later.foreground is not None:
+            foreground = np.concatenate([self.foreground, later.foreground])
+        return Frames(
             np.concatenate([self.values, later.values]),
             np.concatenate([self.times_s, later.times_s]),
-            np.concatenate(masks) if masks else None,
+            np.concatenate([self.silent, later.silent]),
+            foreground,
         )
 
 
+NO_FRAMES = Frames(np.empty((0, 0), np.float32), np.empty(0), np.empty(0, np.bool_))
+
+
 def regular_times(first: int, count: int, frame_hop_s: float) -> NDArray[np.float64]:
-    """Return the times of frames that have no gaps between them."""
+    """Return the times of `count` frames without gaps, from the frame numbered `first`."""
     return np.arange(first, first + count, dtype=np.float64) * frame_hop_s
 
 
 def mirrored(frames: NDArray[_T], length: int) -> NDArray[_T]:
-    """Fill frames out to a length. Zeros would sound like the scene coming to an end."""
+    """Pad frames to a length by reflection. Zeros would sound like the scene coming to an end."""
     turns = -(-length // len(frames))
     return np.concatenate([frames[:: (-1) ** turn] for turn in range(turns)])[:length]

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, JsonValue
 
 from earscape.features.kinds import NamedFeatures
-from earscape.models.manifest import Licence
+from earscape.models.manifest import EgocentricManifest, Licence
 from earscape.models.model import Model
 from earscape.models.registry import Entry, Registry
 
@@ -46,12 +46,15 @@ def catalogue(registry: Registry) -> Catalogue:
 
 
 def _describe(entries: list[Entry], entry: Entry) -> ModelInfo:
-    name, version, model = entry.name, entry.version, entry.loaded
+    name = entry.name
+    version = entry.version
+    model = entry.loaded
     if not isinstance(model, Model):
         return ModelInfo(
             name=name, version=version, bundled=entry.bundled, status="damaged", error=model
         )
-    manifest, features = model.manifest, model.manifest.features
+    manifest = model.manifest
+    features = manifest.features
     first = next(e for e in entries if e.name == name and isinstance(e.loaded, Model))
     return ModelInfo(
         name=name,
@@ -65,7 +68,8 @@ def _describe(entries: list[Entry], entry: Entry) -> ModelInfo:
         thresholds={x.name: x.threshold for x in manifest.labels if x.threshold is not None},
         features=features.kind,
         columns=list(features.columns) if isinstance(features, NamedFeatures) else [],
-        subtracts_participant_mean=manifest.subtracts_participant_mean,
+        subtracts_participant_mean=isinstance(manifest, EgocentricManifest)
+        and manifest.subtracts_participant_mean,
         window_s=manifest.window_s,
         hop_s=manifest.hop_s,
         sha256=manifest.sha256,

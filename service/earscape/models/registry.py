@@ -25,7 +25,6 @@ class Entry:
     folder: Path
     bundled: bool
     stamp: tuple[object, ...]  # changes when its files do
-    superseded: bool  # a bundled model that is kept only for those who name its version
 
     @cached_property
     def name(self) -> str:
@@ -41,7 +40,7 @@ class Entry:
     def loaded(self) -> Model | str:
         """The model, or what is wrong with it."""
         try:
-            return Model(self.folder, dormant=self.superseded)
+            return Model(self.folder)
         except ModelDamagedError as error:
             return str(error)
 
@@ -65,14 +64,14 @@ class Registry:
         if found == self._found:
             return False
         serving = {e.folder: e for e in self.entries if isinstance(e.loaded, Model)}
-        # A folder that is being overwritten keeps serving its old model until the new one is sound.
+        # A folder that is being overwritten keeps serving its old model until the new one is valid.
         usable = [e if isinstance(e.loaded, Model) else serving.get(e.folder, e) for e in found]
         self._found, self.entries = found, usable + self._bundled
         return True
 
     @property
     def serves_any(self) -> bool:
-        """Whether there is a sound model."""
+        """Whether there is a valid model."""
         return any(isinstance(entry.loaded, Model) for entry in self.entries)
 
     def faults(self) -> list[str]:
@@ -85,11 +84,17 @@ class Registry:
         matches = [e for e in self.entries if e.name == name and version in {"", e.version}]
         if not matches:
             known = ", ".join(sorted({f"{e.name}:{e.version}" for e in self.entries}))
-            raise ModelNotFoundError(f"There is no model {reference!r}; there are {known}.")
+            advice = ""
+            if any(entry.bundled and entry.name == name for entry in self.entries):
+                advice = (
+                    " Only the current version is bundled; to keep an earlier one, copy its folder"
+                    " from that release into your --models folder."
+                )
+            raise ModelNotFoundError(f"There is no model {reference!r}; there are {known}.{advice}")
         return matches
 
     def find(self, reference: str) -> Model:
-        """Return the first sound model that matches `name[:version]`."""
+        """Return the first valid model that matches `name[:version]`."""
         matches = self.matching(reference)
         model = next((e.loaded for e in matches if isinstance(e.loaded, Model)), None)
         if model is None:
@@ -120,9 +125,8 @@ def _scan(root: Path, *, bundled: bool) -> list[Entry]:
     # Unlike pathlib, glob skips them, and does not fail if one vanishes while it looks.
     folders = [root / name for name in glob.glob("*/*/", root_dir=root)]  # noqa: PTH207
     folders.sort(key=lambda path: [int(n) for n in re.findall("[0-9]+", path.name)], reverse=True)
-    newest = {folder.parent: folder for folder in reversed(folders)}
     return [
-        Entry(folder, bundled, _stamp(folder), bundled and folder != newest[folder.parent])
+        Entry(folder, bundled, _stamp(folder))
         for folder in sorted(folders, key=lambda path: path.parent.name)
     ]
 

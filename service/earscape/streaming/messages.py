@@ -6,13 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter
 
-from earscape.tasks.chainsaw import SawWindow
-from earscape.tasks.egocentric import PlaceSegment, Transition
-from earscape.tasks.results import ClockTime, Result
-from earscape.tasks.summary import Summary
-from earscape.tasks.timeline import Span
-
-Window = Span | SawWindow | PlaceSegment
+from earscape.tasks.base import Window
+from earscape.tasks.clock import ClockTime
+from earscape.tasks.results import Envelope
+from earscape.tasks.summary import Summary, Transition
 
 
 @dataclass(slots=True)
@@ -28,6 +25,7 @@ class Change:
     silent: bool = False
     start_time: ClockTime = None
     end_time: ClockTime = None
+    channel: Annotated[int | None, Field(description="Where a chainsaw is clearest.")] = None
 
 
 @dataclass(slots=True)
@@ -38,7 +36,7 @@ class Heartbeat:
     label: str | None
 
 
-class StreamSummary(Summary, Result):
+class StreamSummary(Summary, Envelope):
     """The last message: totals over the audio of this connection."""
 
     detected: bool | None = Field(default=None, description="For chainsaws.")
@@ -48,20 +46,23 @@ class StreamSummary(Summary, Result):
 
 Message = Window | Change | Heartbeat | StreamSummary
 
-_KINDS = {Change: "change", Heartbeat: "heartbeat", StreamSummary: "summary"}
+WINDOW = "window"
+KINDS: dict[type, str] = {Change: "change", Heartbeat: "heartbeat", StreamSummary: "summary"}
+"""The field that carries each message. Every task's windows go in `WINDOW`."""
+
+
+def kind_of(message: Message) -> str:
+    """Return the name of the field that carries a message."""
+    return KINDS.get(type(message), WINDOW)
 
 
 def as_fields(value: object) -> Any:
     """Return a message or a result as JSON's types."""
     kind: type = type(value)
-    return _adapter(kind).dump_python(value, mode="json")
+    return adapter(kind).dump_python(value, mode="json")
 
 
 @cache
-def _adapter(kind: type) -> TypeAdapter[Any]:
+def adapter(kind: type) -> TypeAdapter[Any]:
+    """Return what converts one type of message or result."""
     return TypeAdapter(kind)
-
-
-def kind_of(message: Message) -> str:
-    """Return the name of the field that carries a message."""
-    return _KINDS.get(type(message), "window")

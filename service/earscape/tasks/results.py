@@ -1,25 +1,40 @@
 """What the results of all tasks share."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from typing import Annotated, Protocol, Self, TypedDict
+from abc import abstractmethod
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from earscape.audio.level import FLOOR_DBFS
-from earscape.errors import InvalidOptionError
 from earscape.models.model import Model
+from earscape.models.scored import AudioInfo
 from earscape.observability.energy import Usage
+from earscape.tasks.clock import ClockTime, Timed, clock_time
 
-ClockTime = Annotated[
-    datetime | None,
-    Field(exclude_if=lambda time: time is None, description="Present if `start_time` was given."),
-]
+UNKNOWN = "unknown"
+"""Stands in place of a label wherever a sound that is none of the labels is counted or exported."""
+
+Silent = Annotated[bool, Field(description="Digital silence: nothing was heard.")]
 Unknown = Annotated[bool, Field(description="The sound is none of the model's labels.")]
+Row = dict[str, Any]
 
-# A result's cost is known only once it has been built.
-_UNMETERED = Usage(cpu_s=0, energy_wh=0, co2_g=0, energy_source="estimated")
+
+class Stretch(NamedTuple):
+    """A time with one label, which is `UNKNOWN` for an unknown sound and None for silence."""
+
+    start_s: float
+    end_s: float
+    label: str | None
+    confidence: float
+    channel: int | None = None
+
+
+class ClipScore(NamedTuple):
+    """One answer for a whole clip: the index of its label, and a score for each label."""
+
+    answer: int
+    scores: Sequence[float]
 
 
 class ModelId(BaseModel):
@@ -29,8 +44,8 @@ class ModelId(BaseModel):
     version: str
 
 
-class Result(BaseModel):
-    """The fields of every task's result."""
+class Envelope(BaseModel):
+    """What the engine adds to every task's findings, and to a stream's totals."""
 
     duration_s: float
     silent: bool = Field(description="All of the audio is digital silence: nothing was heard.")
@@ -40,82 +55,51 @@ class Result(BaseModel):
     model: ModelId
     usage: Usage
 
+
+def envelope(audio: AudioInfo, start: datetime | None, model: Model, usage: Usage) -> Row:
+    """Return the fields of an `Envelope`."""
+    return {
+        "duration_s": audio.duration_s,
+        "silent": audio.silent,
+        "clipped": audio.clipped,
+        "start_time": start,
+        "end_time": clock_time(start, audio.duration_s),
+        "model": ModelId(name=model.name, version=model.version),
+        "usage": usage,
+    }
+
+
+class Result(Envelope):
+    """A task's answer for one recording."""
+
+    def spans(self) -> Iterable[Timed]:
+        """Return all the parts that should get clock times."""
+        return ()
+
+    @abstractmethod
+    def rows(self) -> list[Row]:
+        """Return at least one row for a table, each with the same columns."""
+
+    @abstractmethod
+    def stretches(self) -> list[Stretch]:
+        """Return what it says about the recording's time, in order."""
+
     def predictions(self) -> list[str]:
-        """Return the labels that the result decides on, for the metrics."""
-        return []
+        """Return the labels that it decides on, for the metrics."""
+        return [stretch.label for stretch in self.stretches() if stretch.label]
+
+    def clip_score(self, labels: Sequence[str], span_s: tuple[float, float]) -> ClipScore:
+        """Return one answer for evaluation.
+
+        Args:
+            labels: The model's labels.
+            span_s: The part to answer for, where a result tells its parts apart.
+        """
+        raise NotImplementedError(f"A {type(self).__name__} has no single answer.")
 
 
-class Shared(TypedDict):
-    """The fields of `Result`, to hand to its subclasses."""
-
-    duration_s: float
-    silent: bool
-    clipped: bool
-    start_time: datetime | None
-    end_time: datetime | None
-    model: ModelId
-    usage: Usage
-
-
-class _Source(Protocol):
-    @property
-    def duration_s(self) -> float: ...
-    @property
-    def clipped(self) -> bool: ...
-
-
-class _Timed(Protocol):
-    start_s: float
-    end_s: float
-    start_time: datetime | None
-    end_time: datetime | None
-
-
-@dataclass(frozen=True)
-class Heard:
-    """What is known about a stream once it has ended."""
-
-    shared: Shared
-    level_dbfs: float = FLOOR_DBFS
-
-    @classmethod
-    def of(cls, model: Model, start: datetime | None, source: _Source, *, silent: bool) -> Self:
-        """Gather the facts about a source that has been read to its end."""
-        duration_s = round(source.duration_s, 3)
-        shared = Shared(
-            duration_s=duration_s,
-            silent=silent,
-            clipped=source.clipped,
-            start_time=start,
-            end_time=clock_time(start, duration_s),
-            model=ModelId(name=model.name, version=model.version),
-            usage=_UNMETERED,
-        )
-        return cls(shared)
-
-    def add_clock_times(self, spans: Iterable[_Timed]) -> None:
-        """Fill in times of day, if the caller gave a start."""
-        add_clock_times(self.shared["start_time"], spans)
-
-
-def add_clock_times(start: datetime | None, spans: Iterable[_Timed]) -> None:
-    """Fill in times of day, if there is a start to count from."""
-    if start:
-        for span in spans:
-            span.start_time = clock_time(start, span.start_s)
-            span.end_time = clock_time(start, span.end_s)
-
-
-def clock_time(start: datetime | None, offset_s: float) -> datetime | None:
-    """Return the time `offset_s` after `start`, counted in UTC in case the clocks change."""
-    if start is None:
+def counted_as(label: str, *, silent: bool, unknown: bool) -> str | None:
+    """Return the label of a `Stretch`."""
+    if silent:
         return None
-    try:
-        offset = timedelta(seconds=offset_s)
-        if start.tzinfo is None:
-            return start + offset
-        return (start.astimezone(UTC) + offset).astimezone(start.tzinfo)
-    except OverflowError as error:
-        raise InvalidOptionError(
-            f"start_time plus {offset_s:g} s is not a possible date."
-        ) from error
+    return UNKNOWN if unknown else label

@@ -1,43 +1,52 @@
 """How labelled time divides, and how often its label changes."""
 
 from collections import defaultdict
-from typing import Protocol
 
 from pydantic import BaseModel, Field
 
-
-class Labelled(Protocol):
-    """A stretch of time with a label."""
-
-    start_s: float
-    end_s: float
-    label: str
-    silent: bool
+from earscape.tasks.results import UNKNOWN
 
 
 class Summary(BaseModel):
-    """Totals over a recording. A dead microphone's time counts in `silent_s` alone."""
+    """Totals over a recording. Each second counts under one label, as silent, or as unknown."""
 
     seconds_by_label: dict[str, float] = Field(description="Longest first.")
-    silent_s: float
+    silent_s: float = Field(description="The time for which the microphone was dead.")
+    unknown_s: float = Field(default=0, description="The time that was none of the labels.")
     change_rate: float = Field(description="Changes of label for each step of `step_s`.")
     step_s: float
     changes_per_hour: float
+
+
+class Transition(BaseModel):
+    """How often one label followed another."""
+
+    from_label: str
+    to_label: str
+    count: int
 
 
 class Tally:
     """Running totals of stretches of time, taken in order."""
 
     def __init__(self) -> None:
-        self._seconds: dict[str, float] = defaultdict(float)
-        self._silent_s = 0.0
         self.changes = 0
+        self.silent_s = 0.0
+        self.unknown_s = 0.0
+        self._seconds: dict[str, float] = defaultdict(float)
         self._last: str | None = None
 
-    def add(self, label: str, seconds: float, *, silent: bool = False) -> None:
-        """Count one stretch in."""
-        if silent:
-            self._silent_s += seconds
+    def add(self, label: str | None, seconds: float) -> None:
+        """Count one stretch in. Silence and unknown sounds are no change of label.
+
+        Args:
+            label: As a `Stretch` has it.
+            seconds: Its length.
+        """
+        if label is None:
+            self.silent_s += seconds
+        elif label == UNKNOWN:
+            self.unknown_s += seconds
         elif seconds > 0:
             self._seconds[label] += seconds
             self.changes += self._last not in {None, label}
@@ -55,7 +64,8 @@ class Tally:
             change_rate = self.changes * step_s / (sum(self._seconds.values()) or 1)
         return Summary(
             seconds_by_label=self.seconds_by_label,
-            silent_s=round(self._silent_s, 3),
+            silent_s=round(self.silent_s, 3),
+            unknown_s=round(self.unknown_s, 3),
             change_rate=round(change_rate, 6),
             step_s=step_s,
             changes_per_hour=round(change_rate * 3600 / step_s, 2),

@@ -179,7 +179,7 @@ class DetectChainsawRequest(_message.Message):
     def __init__(self, audio: _Optional[bytes] = ..., model: _Optional[str] = ..., gain_db: _Optional[float] = ..., channel: _Optional[int] = ..., start_time: _Optional[str] = ..., encoding: _Optional[_Union[Encoding, str]] = ..., sample_rate: _Optional[int] = ..., channels: _Optional[int] = ..., threshold: _Optional[float] = ...) -> None: ...
 
 class DetectChainsawResponse(_message.Message):
-    __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "detected", "probability", "threshold", "events", "windows")
+    __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "detected", "probability", "threshold", "events", "windows", "label")
     DURATION_S_FIELD_NUMBER: _ClassVar[int]
     SILENT_FIELD_NUMBER: _ClassVar[int]
     CLIPPED_FIELD_NUMBER: _ClassVar[int]
@@ -192,6 +192,7 @@ class DetectChainsawResponse(_message.Message):
     THRESHOLD_FIELD_NUMBER: _ClassVar[int]
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     WINDOWS_FIELD_NUMBER: _ClassVar[int]
+    LABEL_FIELD_NUMBER: _ClassVar[int]
     duration_s: float
     silent: bool
     clipped: bool
@@ -204,7 +205,8 @@ class DetectChainsawResponse(_message.Message):
     threshold: float
     events: _containers.RepeatedCompositeFieldContainer[ChainsawEvent]
     windows: _containers.RepeatedCompositeFieldContainer[Window]
-    def __init__(self, duration_s: _Optional[float] = ..., silent: _Optional[bool] = ..., clipped: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., model: _Optional[_Union[ModelId, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., detected: _Optional[bool] = ..., probability: _Optional[float] = ..., threshold: _Optional[float] = ..., events: _Optional[_Iterable[_Union[ChainsawEvent, _Mapping]]] = ..., windows: _Optional[_Iterable[_Union[Window, _Mapping]]] = ...) -> None: ...
+    label: str
+    def __init__(self, duration_s: _Optional[float] = ..., silent: _Optional[bool] = ..., clipped: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., model: _Optional[_Union[ModelId, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., detected: _Optional[bool] = ..., probability: _Optional[float] = ..., threshold: _Optional[float] = ..., events: _Optional[_Iterable[_Union[ChainsawEvent, _Mapping]]] = ..., windows: _Optional[_Iterable[_Union[Window, _Mapping]]] = ..., label: _Optional[str] = ...) -> None: ...
 
 class ScoreEgocentricRequest(_message.Message):
     __slots__ = ("audio", "model", "gain_db", "channel", "start_time", "encoding", "sample_rate", "channels", "step_s", "max_gap_s", "mask_column", "participant_mean")
@@ -325,7 +327,7 @@ class ListenResponse(_message.Message):
     def __init__(self, window: _Optional[_Union[Window, _Mapping]] = ..., change: _Optional[_Union[Change, _Mapping]] = ..., summary: _Optional[_Union[StreamSummary, _Mapping]] = ..., heartbeat: _Optional[_Union[Heartbeat, _Mapping]] = ...) -> None: ...
 
 class Window(_message.Message):
-    __slots__ = ("start_s", "end_s", "label", "confidence", "program", "silent", "start_time", "end_time", "probability", "scores", "wearer_speaking", "unknown")
+    __slots__ = ("start_s", "end_s", "label", "confidence", "program", "silent", "start_time", "end_time", "probability", "scores", "wearer_speaking", "unknown", "channel")
     class ScoresEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -345,6 +347,7 @@ class Window(_message.Message):
     SCORES_FIELD_NUMBER: _ClassVar[int]
     WEARER_SPEAKING_FIELD_NUMBER: _ClassVar[int]
     UNKNOWN_FIELD_NUMBER: _ClassVar[int]
+    CHANNEL_FIELD_NUMBER: _ClassVar[int]
     start_s: float
     end_s: float
     label: str
@@ -357,10 +360,11 @@ class Window(_message.Message):
     scores: _containers.ScalarMap[str, float]
     wearer_speaking: bool
     unknown: bool
-    def __init__(self, start_s: _Optional[float] = ..., end_s: _Optional[float] = ..., label: _Optional[str] = ..., confidence: _Optional[float] = ..., program: _Optional[str] = ..., silent: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., probability: _Optional[float] = ..., scores: _Optional[_Mapping[str, float]] = ..., wearer_speaking: _Optional[bool] = ..., unknown: _Optional[bool] = ...) -> None: ...
+    channel: int
+    def __init__(self, start_s: _Optional[float] = ..., end_s: _Optional[float] = ..., label: _Optional[str] = ..., confidence: _Optional[float] = ..., program: _Optional[str] = ..., silent: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., probability: _Optional[float] = ..., scores: _Optional[_Mapping[str, float]] = ..., wearer_speaking: _Optional[bool] = ..., unknown: _Optional[bool] = ..., channel: _Optional[int] = ...) -> None: ...
 
 class Change(_message.Message):
-    __slots__ = ("start_s", "end_s", "label", "previous_label", "confidence", "program", "silent", "start_time", "end_time")
+    __slots__ = ("start_s", "end_s", "label", "previous_label", "confidence", "program", "silent", "start_time", "end_time", "channel")
     START_S_FIELD_NUMBER: _ClassVar[int]
     END_S_FIELD_NUMBER: _ClassVar[int]
     LABEL_FIELD_NUMBER: _ClassVar[int]
@@ -370,6 +374,7 @@ class Change(_message.Message):
     SILENT_FIELD_NUMBER: _ClassVar[int]
     START_TIME_FIELD_NUMBER: _ClassVar[int]
     END_TIME_FIELD_NUMBER: _ClassVar[int]
+    CHANNEL_FIELD_NUMBER: _ClassVar[int]
     start_s: float
     end_s: float
     label: str
@@ -379,7 +384,8 @@ class Change(_message.Message):
     silent: bool
     start_time: str
     end_time: str
-    def __init__(self, start_s: _Optional[float] = ..., end_s: _Optional[float] = ..., label: _Optional[str] = ..., previous_label: _Optional[str] = ..., confidence: _Optional[float] = ..., program: _Optional[str] = ..., silent: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ...) -> None: ...
+    channel: int
+    def __init__(self, start_s: _Optional[float] = ..., end_s: _Optional[float] = ..., label: _Optional[str] = ..., previous_label: _Optional[str] = ..., confidence: _Optional[float] = ..., program: _Optional[str] = ..., silent: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., channel: _Optional[int] = ...) -> None: ...
 
 class Heartbeat(_message.Message):
     __slots__ = ("offset_s", "label")
@@ -390,7 +396,7 @@ class Heartbeat(_message.Message):
     def __init__(self, offset_s: _Optional[float] = ..., label: _Optional[str] = ...) -> None: ...
 
 class StreamSummary(_message.Message):
-    __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "seconds_by_label", "silent_s", "change_rate", "step_s", "changes_per_hour", "detected", "probability", "transitions")
+    __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "seconds_by_label", "silent_s", "change_rate", "step_s", "changes_per_hour", "detected", "probability", "transitions", "unknown_s")
     class SecondsByLabelEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -413,6 +419,7 @@ class StreamSummary(_message.Message):
     DETECTED_FIELD_NUMBER: _ClassVar[int]
     PROBABILITY_FIELD_NUMBER: _ClassVar[int]
     TRANSITIONS_FIELD_NUMBER: _ClassVar[int]
+    UNKNOWN_S_FIELD_NUMBER: _ClassVar[int]
     duration_s: float
     silent: bool
     clipped: bool
@@ -428,10 +435,11 @@ class StreamSummary(_message.Message):
     detected: bool
     probability: float
     transitions: _containers.RepeatedCompositeFieldContainer[Transition]
-    def __init__(self, duration_s: _Optional[float] = ..., silent: _Optional[bool] = ..., clipped: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., model: _Optional[_Union[ModelId, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., seconds_by_label: _Optional[_Mapping[str, float]] = ..., silent_s: _Optional[float] = ..., change_rate: _Optional[float] = ..., step_s: _Optional[float] = ..., changes_per_hour: _Optional[float] = ..., detected: _Optional[bool] = ..., probability: _Optional[float] = ..., transitions: _Optional[_Iterable[_Union[Transition, _Mapping]]] = ...) -> None: ...
+    unknown_s: float
+    def __init__(self, duration_s: _Optional[float] = ..., silent: _Optional[bool] = ..., clipped: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., model: _Optional[_Union[ModelId, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., seconds_by_label: _Optional[_Mapping[str, float]] = ..., silent_s: _Optional[float] = ..., change_rate: _Optional[float] = ..., step_s: _Optional[float] = ..., changes_per_hour: _Optional[float] = ..., detected: _Optional[bool] = ..., probability: _Optional[float] = ..., transitions: _Optional[_Iterable[_Union[Transition, _Mapping]]] = ..., unknown_s: _Optional[float] = ...) -> None: ...
 
 class Summary(_message.Message):
-    __slots__ = ("seconds_by_label", "silent_s", "change_rate", "step_s", "changes_per_hour", "steps", "transitions", "coverage")
+    __slots__ = ("seconds_by_label", "silent_s", "change_rate", "step_s", "changes_per_hour", "steps", "transitions", "coverage", "unknown_s")
     class SecondsByLabelEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -447,6 +455,7 @@ class Summary(_message.Message):
     STEPS_FIELD_NUMBER: _ClassVar[int]
     TRANSITIONS_FIELD_NUMBER: _ClassVar[int]
     COVERAGE_FIELD_NUMBER: _ClassVar[int]
+    UNKNOWN_S_FIELD_NUMBER: _ClassVar[int]
     seconds_by_label: _containers.ScalarMap[str, float]
     silent_s: float
     change_rate: float
@@ -455,7 +464,8 @@ class Summary(_message.Message):
     steps: int
     transitions: _containers.RepeatedCompositeFieldContainer[Transition]
     coverage: float
-    def __init__(self, seconds_by_label: _Optional[_Mapping[str, float]] = ..., silent_s: _Optional[float] = ..., change_rate: _Optional[float] = ..., step_s: _Optional[float] = ..., changes_per_hour: _Optional[float] = ..., steps: _Optional[int] = ..., transitions: _Optional[_Iterable[_Union[Transition, _Mapping]]] = ..., coverage: _Optional[float] = ...) -> None: ...
+    unknown_s: float
+    def __init__(self, seconds_by_label: _Optional[_Mapping[str, float]] = ..., silent_s: _Optional[float] = ..., change_rate: _Optional[float] = ..., step_s: _Optional[float] = ..., changes_per_hour: _Optional[float] = ..., steps: _Optional[int] = ..., transitions: _Optional[_Iterable[_Union[Transition, _Mapping]]] = ..., coverage: _Optional[float] = ..., unknown_s: _Optional[float] = ...) -> None: ...
 
 class Transition(_message.Message):
     __slots__ = ("from_label", "to_label", "count")
@@ -468,20 +478,22 @@ class Transition(_message.Message):
     def __init__(self, from_label: _Optional[str] = ..., to_label: _Optional[str] = ..., count: _Optional[int] = ...) -> None: ...
 
 class ChainsawEvent(_message.Message):
-    __slots__ = ("start_s", "end_s", "probability", "rank", "start_time", "end_time")
+    __slots__ = ("start_s", "end_s", "probability", "rank", "start_time", "end_time", "channel")
     START_S_FIELD_NUMBER: _ClassVar[int]
     END_S_FIELD_NUMBER: _ClassVar[int]
     PROBABILITY_FIELD_NUMBER: _ClassVar[int]
     RANK_FIELD_NUMBER: _ClassVar[int]
     START_TIME_FIELD_NUMBER: _ClassVar[int]
     END_TIME_FIELD_NUMBER: _ClassVar[int]
+    CHANNEL_FIELD_NUMBER: _ClassVar[int]
     start_s: float
     end_s: float
     probability: float
     rank: int
     start_time: str
     end_time: str
-    def __init__(self, start_s: _Optional[float] = ..., end_s: _Optional[float] = ..., probability: _Optional[float] = ..., rank: _Optional[int] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ...) -> None: ...
+    channel: int
+    def __init__(self, start_s: _Optional[float] = ..., end_s: _Optional[float] = ..., probability: _Optional[float] = ..., rank: _Optional[int] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., channel: _Optional[int] = ...) -> None: ...
 
 class ModelId(_message.Message):
     __slots__ = ("name", "version")

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
-from earscape.models.manifest import Label
+from earscape.models.manifest import SceneLabel
 
 SCENES = tuple(
-    Label(name=name, environment=environment, speech=speech, program=program)
+    SceneLabel(name=name, environment=environment, speech=speech, program=program)
     for name, environment, speech, program in (
         ("cocktail_party", "cocktail_party", True, "beamforming"),
         ("interfering_speakers", "interfering_speakers", True, "beamforming"),
@@ -39,10 +39,12 @@ def with_speech(environment: str) -> str:
     return f"speech_in_{environment.removeprefix('in_')}"
 
 
-def described(name: str) -> Label:
+def described(name: str) -> SceneLabel:
     """Return what is known about a label: all of it for one of the 14, and little otherwise."""
     known = (scene for scene in SCENES if scene.name == name)
-    return next(known, Label(name=name, speech=name == "speech" or name.startswith("speech_in_")))
+    return next(
+        known, SceneLabel(name=name, speech=name == "speech" or name.startswith("speech_in_"))
+    )
 
 
 def in_order(names: Collection[str]) -> list[str]:

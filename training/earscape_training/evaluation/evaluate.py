@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from earscape.audio.arrays import Floats
 from earscape.errors import InvalidOptionError, InvalidTableError
+from earscape.models.manifest import ChainsawManifest
 from earscape.models.model import KERAS_FILE, MODEL_FILE, Model
 from earscape.models.store import add_model
 from earscape.tasks.results import ModelId
@@ -94,7 +95,7 @@ def evaluate(scorer: Scorer, data: Path, split: Split | None, varied: Variations
         for condition, scored in conditions(clip):
             swept[condition].append(scored)
 
-    if scorer.model.manifest.subtracts_participant_mean:
+    if scorer.needs_means:
         scorer.learn_participants(clips_of(data, {split}, "Taking means"))
     read_each(clips_of(data, {split}, "Scoring"), score)
     if not plain:
@@ -128,13 +129,11 @@ def add_with_thresholds(model: Model, figures: Figures, registry: Path) -> Path:
         label.model_copy(update={"threshold": best.get(label.name, label.threshold)})
         for label in manifest.labels
     )
-    events = manifest.events
-    if manifest.task == "chainsaw" and labels[0].threshold:
-        events = events.model_copy(update={"threshold": labels[0].threshold})
+    if isinstance(manifest, ChainsawManifest) and labels[0].threshold:
+        events = manifest.events.model_copy(update={"threshold": labels[0].threshold})
+        manifest = manifest.model_copy(update={"events": events})
     training = {**manifest.training, "thresholds_added_to": f"{model.name}:{model.version}"}
-    manifest = manifest.model_copy(
-        update={"labels": labels, "events": events, "training": training}
-    )
+    manifest = manifest.model_copy(update={"labels": labels, "training": training})
     keras_file = model.folder / KERAS_FILE
     more = {KERAS_FILE: keras_file.read_bytes()} if keras_file.is_file() else {}
     return add_model(registry, model.name, (model.folder / MODEL_FILE).read_bytes(), manifest, more)

@@ -8,8 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from earscape.audio.arrays import Floats
-from earscape.tasks.enums import Aggregation
-from earscape.tasks.smoothing import averager
+from earscape.tasks.smoothing import Aggregation, averager
 from earscape_training.data.clip import RATE_HZ, Clip, read_audio
 from earscape_training.data.levels import SNRS_DB, mix_speech, rms
 from earscape_training.data.scenes import OF_VOICES, with_speech

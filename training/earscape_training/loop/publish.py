@@ -11,7 +11,7 @@ from pydantic import JsonValue
 
 from earscape.audio.arrays import Floats
 from earscape.io.console import say
-from earscape.models.manifest import Licence, Manifest
+from earscape.models.manifest import Licence, Manifest, parse_manifest
 from earscape.models.model import KERAS_FILE, Model
 from earscape.models.store import UNKNOWN_SHA256, add_model
 from earscape_training.augment.effects import RATE_HZ
@@ -56,7 +56,7 @@ class Trained:
 
 def draft_manifest(**fields: Any) -> Manifest:
     """Return the manifest of a model that has no ONNX file yet."""
-    return Manifest(format_version=1, sha256=UNKNOWN_SHA256, **fields)
+    return parse_manifest({"format_version": 2, "sha256": UNKNOWN_SHA256, **fields})
 
 
 def provenance(

@@ -6,7 +6,7 @@ from pathlib import Path
 import onnx
 from onnx import compose
 
-from earscape.models.manifest import Manifest
+from earscape.models.manifest import parse_manifest
 from earscape.models.model import MANIFEST_FILE, MODEL_FILE
 from earscape.models.registry import BUNDLED
 from earscape.models.store import add_model
@@ -19,7 +19,7 @@ HEADS = BUNDLED / ".heads"  # hidden from the registry, which could not run them
 def add_heads(yamnet: Yamnet, registry: Path) -> Iterator[Path]:
     """Yield the folder of each model whose head was trained on these very weights."""
     for path in sorted(HEADS.glob(f"*/{MANIFEST_FILE}")):
-        manifest = Manifest.model_validate_json(path.read_bytes())
+        manifest = parse_manifest(path.read_bytes())
         if manifest.training["yamnet_fingerprint"] == yamnet.fingerprint:
             weights = joined(yamnet, path.with_name(MODEL_FILE).read_bytes())
             yield add_model(registry, path.parent.name, weights, manifest)

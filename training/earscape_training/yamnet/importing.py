@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from earscape.errors import InvalidOptionError, InvalidTableError, describe, naming, needs_extra
 from earscape.io.tables import read_table
-from earscape.models.manifest import Label, Manifest
+from earscape.models.manifest import Manifest, SceneLabel, SceneManifest, parse_manifest
 from earscape.models.model import KERAS_FILE, MANIFEST_FILE, MODEL_FILE
 from earscape.models.store import UNKNOWN_SHA256, add_model
 from earscape_training.data.scenes import QUIET, described
@@ -86,7 +86,7 @@ def _read_manifest(path: Path) -> Manifest:
     """Read a manifest, whose checksum may be missing or that of another form of the model."""
     try:
         fields = {"format_version": 1} | json.loads(path.read_bytes())
-        return Manifest.model_validate(fields | {"sha256": UNKNOWN_SHA256})
+        return parse_manifest(fields | {"sha256": UNKNOWN_SHA256})
     except ValidationError as error:
         raise InvalidOptionError(f"{path} is not valid: {describe(error.errors())}.") from error
     except (ValueError, TypeError) as error:
@@ -110,12 +110,13 @@ def _add_yamnet(yamnet: Yamnet, names: list[str], registry: Path, name: str) -> 
             f"The model has {len(yamnet.head_bias)} classes, and there are {len(set(names))} "
             "different labels; give --labels a file with one name a line, in the model's order."
         )
-    manifest = Manifest(
-        format_version=1,
-        task="scene",
+    manifest = SceneManifest(
+        format_version=2,
         description=f"A YAMNet of {len(names)} classes, imported.",
         sha256=UNKNOWN_SHA256,
-        labels=tuple(Label(name=n, speech=True) if n == "Speech" else described(n) for n in names),
+        labels=tuple(
+            SceneLabel(name=n, speech=True) if n == "Speech" else described(n) for n in names
+        ),
         silence_label=next((n for n in names if n in {"Silence", QUIET}), None),
         features=FEATURES,
         window_frames=WINDOW_FRAMES,

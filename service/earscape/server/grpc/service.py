@@ -1,7 +1,7 @@
 """The methods of `EarscapeService`."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -14,7 +14,7 @@ from earscape.server.dataplane import DataPlane
 from earscape.server.records import request_id
 from earscape.server.streams import serve_stream
 from earscape.streaming.messages import Message, as_fields, kind_of
-from earscape.tasks.options import ChainsawOptions, EgocentricOptions, Options, TimelineOptions
+from earscape.tasks import TASKS, AnyTask
 from earscape.tasks.results import Result
 from earscape.v1.earscape_pb2 import ListenRequest, ListenResponse, ListModelsResponse
 from earscape.v1.wire import CODE_KEY, STATUS_OF, message_types, options_in
@@ -45,18 +45,13 @@ def handlers(plane: DataPlane) -> dict[str, Any]:
             await serve_stream(engine, _Connection(context), record)
 
     return {
-        "ClassifyScene": _task(plane, "ClassifyScene", engine.scene, Options),
-        "GetTimeline": _task(plane, "GetTimeline", engine.timeline, TimelineOptions),
-        "DetectChainsaw": _task(plane, "DetectChainsaw", engine.chainsaw, ChainsawOptions),
-        "ScoreEgocentric": _task(plane, "ScoreEgocentric", engine.egocentric, EgocentricOptions),
+        **{task.rpc: _task(plane, task.rpc, task) for task in TASKS.values() if task.rpc},
         "ListModels": grpc.stream_unary_rpc_method_handler(list_models),
         "Listen": grpc.stream_stream_rpc_method_handler(listen),
     }
 
 
-def _task(
-    plane: DataPlane, method: str, task: Callable[..., Result], options: type[Options]
-) -> Any:
+def _task(plane: DataPlane, method: str, task: AnyTask) -> Any:
     request_type, response_type = message_types(method)
     limit, timeout_s = plane.settings.max_message_bytes, plane.settings.idle_timeout_s
 
@@ -67,7 +62,9 @@ def _task(
                 "stream it through Listen, or post it to the REST route."
             )
         request = _parsed(request_type, message)
-        return task(request.audio, errors.validated(options, options_in(request)))
+        options = errors.validated(task.options, options_in(request))
+        result: Result = plane.engine.run(task, request.audio, options)
+        return result
 
     def encode(result: Result) -> bytes:
         encoded = response_type(**as_fields(result)).SerializeToString()
@@ -80,7 +77,7 @@ def _task(
 
     async def handle(_: object, context: Context) -> bytes:
         # A deadline or a cancellation cancels this coroutine, and that stops the worker.
-        async with _call(context) as call, plane.request("grpc", task.__name__, *call) as record:
+        async with _call(context) as call, plane.request("grpc", task.name, *call) as record:
             try:
                 async with asyncio.timeout(_MESSAGE_TIMEOUTS * timeout_s):
                     message = await context.read()

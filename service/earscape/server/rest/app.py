@@ -21,12 +21,7 @@ from earscape.server.rest.problems import answer_with_problems, problem
 from earscape.server.rest.request_ids import RequestIds
 from earscape.server.rest.stream import serve_websocket
 from earscape.server.rest.upload import uploaded, while_connected
-from earscape.tasks.chainsaw import ChainsawResult
-from earscape.tasks.egocentric import EgocentricResult
-from earscape.tasks.options import ChainsawOptions, EgocentricOptions, Options, TimelineOptions
-from earscape.tasks.results import Result
-from earscape.tasks.scene import SceneResult
-from earscape.tasks.timeline import TimelineResult
+from earscape.tasks import TASKS, AnyTask
 
 
 def create_app(plane: DataPlane) -> FastAPI:
@@ -52,10 +47,8 @@ def create_app(plane: DataPlane) -> FastAPI:
         )
     app.add_middleware(RequestIds)
 
-    _add_task(app, plane, engine.scene, Options, SceneResult)
-    _add_task(app, plane, engine.timeline, TimelineOptions, TimelineResult)
-    _add_task(app, plane, engine.chainsaw, ChainsawOptions, ChainsawResult)
-    _add_task(app, plane, engine.egocentric, EgocentricOptions, EgocentricResult)
+    for task in TASKS.values():
+        _add_task(app, plane, task)
 
     @app.websocket("/v1/stream")
     async def stream(socket: WebSocket) -> None:
@@ -91,27 +84,23 @@ def create_app(plane: DataPlane) -> FastAPI:
     return app
 
 
-def _add_task(
-    app: FastAPI,
-    plane: DataPlane,
-    task: Callable[..., Result],
-    options: type[Options],
-    result: type[Result],
-) -> None:
-    name = task.__name__
-
+def _add_task(app: FastAPI, plane: DataPlane, task: AnyTask) -> None:
     async def route(request: Request) -> Response:
         async with plane.request(
-            "rest", name, request.headers, request.scope["request_id"]
+            "rest", task.name, request.headers, request.scope["request_id"]
         ) as record:
-            chosen = validated(options, request.query_params)
+            options = validated(task.options, request.query_params)
             async with uploaded(request, plane.settings) as file:
-                work = plane.answer(record, lambda: task(file, chosen), result.model_dump_json)
+                work = plane.answer(
+                    record,
+                    lambda: plane.engine.run(task, file, options),
+                    task.result.model_dump_json,
+                )
                 return Response(await while_connected(request, work), media_type="application/json")
 
-    documented = task_route(name, options)
-    documented |= {"summary": task.__doc__, "response_model": result, "methods": ["POST"]}
-    app.router.add_api_route(f"/v1/{name}", route, route_class_override=_Direct, **documented)
+    documented = task_route(task.name, task.options)
+    documented |= {"summary": task.summary, "response_model": task.result, "methods": ["POST"]}
+    app.router.add_api_route(f"/v1/{task.name}", route, route_class_override=_Direct, **documented)
 
 
 class _Direct(APIRoute):

@@ -28,10 +28,11 @@ _UPLOAD = {
 
 def task_route(task: str, options: type[BaseModel]) -> dict[str, Any]:
     """Return the arguments that document a task's options, upload, example and refusals."""
-    example = json.loads(
-        files("earscape.server.rest").joinpath(f"examples/{task}.json").read_bytes()
-    )
-    responses: dict[int, Any] = {200: {"content": {"application/json": {"example": example}}}}
+    responses: dict[int, Any] = {}
+    if (path := files("earscape.server.rest") / "examples" / f"{task}.json").is_file():
+        responses[200] = {
+            "content": {"application/json": {"example": json.loads(path.read_bytes())}}
+        }
     for status in sorted(set(STATUS_OF.values())):
         codes = ", ".join(
             f"`{error.code}`"

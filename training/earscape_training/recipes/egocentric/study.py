@@ -1,7 +1,7 @@
 """A study's labelled segments, from a table of `participant,file,start,end,label`."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,13 +13,14 @@ from earscape.audio.limits import Limits
 from earscape.errors import InvalidTableError, naming
 from earscape.features.descriptors import DescriptorSettings
 from earscape.features.files import MASK_COLUMN, TIME_COLUMN, holds_features, is_npy, npy_header
-from earscape.features.frames import TimedFrames, mirrored
 from earscape.features.kinds import ExternalFeatures, NamedFeatures
-from earscape.features.segments import Segmenter
-from earscape.features.wearable import WearableReader, mean_frame
+from earscape.features.reader import FrameReader, mean_frame
+from earscape.features.windows import Windower, Windows
 from earscape.io.console import tracked
-from earscape.io.tables import MissingColumnsError, read_table
-from earscape.tasks.egocentric import wearer_speaks
+from earscape.io.studies import LABELLED, StudyRow, is_study_table, read_study_table
+from earscape.io.tables import read_table
+from earscape.models.foreground import wearer_speaking
+from earscape.tasks.results import Stretch
 from earscape_training.data.clip import read_each
 from earscape_training.data.spool import Spool, Spooled
 from earscape_training.recipes.egocentric.networks import SEGMENT_FRAMES
@@ -27,29 +28,20 @@ from earscape_training.recipes.egocentric.networks import SEGMENT_FRAMES
 _NOT_INPUTS = {"", "frameindex", "isturn", TIME_COLUMN.lower(), MASK_COLUMN}
 
 
-@dataclass(frozen=True)
-class Stay:
-    """One row of the table: where a participant was, between two times of a file."""
-
-    participant: str
-    group: str
-    file: Path
-    start_s: float
-    end_s: float
-    label: str
-
-
 @dataclass
 class Segment:
     """A labelled segment."""
 
     values: Spooled = field(repr=False)
-    stay: Stay
+    stay: StudyRow
     start_s: float
     end_s: float
     label: str
     speaking: bool | None
-    silent: bool = False
+
+    def stretch(self) -> Stretch:
+        """Return it as changes of place are counted from it."""
+        return Stretch(self.start_s, self.end_s, self.label, 1)
 
 
 @dataclass(frozen=True)
@@ -65,56 +57,47 @@ class Study:
         return segment.values[:].reshape(SEGMENT_FRAMES, -1)
 
 
-def read_stays(path: Path) -> list[Stay] | None:
+def read_stays(path: Path) -> list[StudyRow] | None:
     """Return a study table's rows, or None for a table that has no participants."""
-    with path.open("rb") as file:
-        try:
-            table = read_table(file, ["participant", "file", "start", "end", "label"])
-        except MissingColumnsError as error:
-            if "participant" in error.names:
-                return None
-            raise
-        stays = []
-        for line, row in table.records():
-            start_s, end_s = (table.number(line, name, row[name]) for name in ("start", "end"))
-            if not (row["participant"] and row["file"] and row["label"] and start_s < end_s):
-                raise InvalidTableError(
-                    f"Line {line} needs a participant, a file, a label, and a start before its end."
-                )
-            who = (row["participant"], row.get("group", ""))
-            stays.append(Stay(*who, path.parent / row["file"], start_s, end_s, row["label"]))
+    if not is_study_table(path):
+        return None
+    stays = read_study_table(path, LABELLED)
     if len({stay.label for stay in stays}) < 2:
         raise InvalidTableError("The table needs at least two different labels.")
-    if missing := sorted({str(stay.file) for stay in stays if not stay.file.is_file()}):
-        raise InvalidTableError(f"These files do not exist: {', '.join(missing)}")
     return stays
 
 
-def read_study(stays: Sequence[Stay], scratch: Path) -> Study:
+def read_study(stays: Sequence[StudyRow], scratch: Path) -> Study:
     """Cut each stay into segments, as the service would."""
     with naming(stays[0].file):
         features = _features_of(stays[0].file)
     detector = Engine().registry.foreground_detector(features, SEGMENT_FRAMES)
-    files: dict[tuple[str, Path], list[Stay]] = defaultdict(list)
+    files: dict[tuple[str, Path], list[StudyRow]] = defaultdict(list)
     for stay in stays:
         files[stay.participant, stay.file].append(stay)
-    study, spool, options = Study(features, [], {}), Spool(scratch), EgocentricOptions()
+    study = Study(features, [], {})
+    spool = Spool(scratch)
+    options = EgocentricOptions()
     means: dict[str, list[tuple[Floats, int]]] = defaultdict(list)  # of each block, and its frames
 
-    def keep(stay: Stay, cut: Iterator[TimedFrames]) -> None:
-        for part in cut:
-            values = spool.add([mirrored(part.values, SEGMENT_FRAMES)])
-            times_s = (float(part.times_s[0]), float(part.times_s[-1]) + features.frame_hop_s)
-            speaking = wearer_speaks(part, detector)
-            study.segments.append(Segment(values, stay, *times_s, stay.label, speaking))
+    def keep(stay: StudyRow, runs: list[Windows]) -> None:
+        for windows in runs:
+            speaking = wearer_speaking(windows, detector)
+            for index, values in enumerate(np.split(windows.values, len(windows))):
+                times_s = (windows.starts_s[index], windows.ends_s[index])
+                speaks = None if speaking is None else bool(speaking[index])
+                segment = Segment(spool.add([values]), stay, *times_s, stay.label, speaks)
+                study.segments.append(segment)
 
     def read(item: tuple[str, Path]) -> None:
-        (participant, path), its_stays = item, files[item]
+        participant, path = item
+        its_stays = files[item]
         cutters = [
-            Segmenter(SEGMENT_FRAMES, features.frame_hop_s, options.max_gap_s) for _ in its_stays
+            Windower(SEGMENT_FRAMES, SEGMENT_FRAMES, features.frame_hop_s, 1, options.max_gap_s)
+            for _ in its_stays
         ]
         bounds_s = np.array([(stay.start_s, stay.end_s) for stay in its_stays])
-        for frames in WearableReader(features, options, Limits()).read(path):
+        for frames in FrameReader(features, options, Limits()).frames(path):
             first, last = np.searchsorted(frames.times_s, bounds_s).T
             for row in np.flatnonzero(first < last):
                 keep(its_stays[row], cutters[row].push(frames[first[row] : last[row]]))

@@ -11,6 +11,7 @@ from numpy.random import Generator
 from earscape.audio.arrays import Floats
 from earscape.errors import InvalidOptionError
 from earscape.features.files import MASK_COLUMN
+from earscape.io.studies import StudyRow
 from earscape_training.data.corpus import Recording, duration_s, fingerprint
 from earscape_training.data.listing import find_table
 from earscape_training.data.reading import read_corpus
@@ -24,7 +25,7 @@ from earscape_training.loop.teacher import Teacher
 from earscape_training.recipes.egocentric import mixing
 from earscape_training.recipes.egocentric.learning import BATCH_SIZE, Problem, learn
 from earscape_training.recipes.egocentric.networks import LESSONS, SEGMENT_FRAMES
-from earscape_training.recipes.egocentric.study import Segment, Stay, read_stays, read_study
+from earscape_training.recipes.egocentric.study import Segment, read_stays, read_study
 from earscape_training.recipes.egocentric.validation import cross_validate
 from earscape_training.yamnet.encoder import embedding
 
@@ -86,7 +87,7 @@ def from_places(run: Run, recipe: Recipe, recordings: Sequence[Recording]) -> Tr
     )
 
 
-def _from_study(run: Run, recipe: Recipe, stays: Sequence[Stay]) -> Trained:
+def _from_study(run: Run, recipe: Recipe, stays: Sequence[StudyRow]) -> Trained:
     run.runs.mkdir(parents=True, exist_ok=True)
     study = read_study(stays, run.runs)
     segments = [s for s in study.segments if s.speaking or recipe.subset == "full"]

@@ -11,7 +11,7 @@ from sklearn.model_selection import GroupKFold
 from earscape import EgocentricOptions
 from earscape.errors import InvalidOptionError
 from earscape.io.console import say
-from earscape.tasks.groups import Shift, compare_groups
+from earscape.tasks.egocentric.groups import Shift, compare_groups
 from earscape_training.recipes.egocentric.study import Segment
 
 Predict = Callable[[Sequence[Segment], Sequence[Segment]], list[str]]
@@ -50,7 +50,7 @@ def _changes(segments: Sequence[Segment]) -> JsonValue:
     for segment in sorted(segments, key=lambda segment: segment.start_s):
         by_file[segment.stay.participant, segment.stay.group, segment.stay.file].append(segment)
     shifts = [
-        Shift.of(participant, group or "all", theirs, step_s)
+        Shift.of(participant, group or "all", map(Segment.stretch, theirs), step_s)
         for (participant, group, _), theirs in by_file.items()
     ]
     # A model is passed around, so its manifest names no participant.

@@ -77,7 +77,7 @@ def train_accurate(run: Run, yamnet_file: Path) -> Path:
         task="scene",
         description="14 scenes for hearing devices, with YAMNet's help.",
         labels=parent.manifest.labels,
-        silence_label=parent.manifest.silence_label,
+        silence_label="quiet_indoors",
         features=BOTH_FEATURES,
         window_frames=WINDOW_FRAMES,
         hop_frames=HOP_FRAMES,

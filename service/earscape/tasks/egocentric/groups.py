@@ -9,8 +9,8 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from earscape.errors import InvalidTableError
-from earscape.tasks.steps import StepCounter
-from earscape.tasks.summary import Labelled
+from earscape.tasks.egocentric.steps import StepCounter
+from earscape.tasks.results import Stretch
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Shift:
     steps: int
 
     @classmethod
-    def of(cls, participant: str, group: str, segments: Iterable[Labelled], step_s: float) -> Self:
+    def of(cls, participant: str, group: str, segments: Iterable[Stretch], step_s: float) -> Self:
         """Count the changes in a recording's segments."""
         steps = StepCounter(step_s)
         for segment in segments:
@@ -66,9 +66,11 @@ def compare_groups(shifts: Iterable[Shift], step_s: float) -> Comparison:
     pooled: dict[str, list[Shift]] = defaultdict(list)
     for shift in shifts:
         pooled[shift.participant].append(shift)
-    people, rates = [], defaultdict(list)
+    people = []
+    rates = defaultdict(list)
     for name, theirs in sorted(pooled.items()):
-        group, steps = theirs[0].group, sum(shift.steps for shift in theirs)
+        group = theirs[0].group
+        steps = sum(shift.steps for shift in theirs)
         if any(shift.group != group for shift in theirs):
             raise InvalidTableError(f"The participant {name!r} is in more than one group.")
         if steps:  # a badge that heard nothing says nothing about its wearer

@@ -2,21 +2,28 @@
 
 from collections import Counter
 
-from earscape.tasks.summary import Labelled, Tally
+from earscape.tasks.results import Stretch
+from earscape.tasks.summary import Tally
 
 
 class StepCounter:
-    """Gives each step in which something was heard its commonest label, and counts the changes."""
+    """Gives each step in which a place was heard its commonest label, and counts the changes.
+
+    Attributes:
+        count: The steps that had a place.
+        transitions: How often each place followed each other one.
+    """
 
     def __init__(self, step_s: float) -> None:
         self.step_s = step_s
         self.count = 0
         self.transitions: Counter[tuple[str, str]] = Counter()
         self._origin_s: float | None = None
-        self._step, self._within = 0, Tally()
+        self._step = 0
+        self._within = Tally()
         self._label: str | None = None
 
-    def add(self, segment: Labelled) -> None:
+    def add(self, segment: Stretch) -> None:
         """Count in the next segment, which belongs to the step that its middle lies in."""
         if self._origin_s is None:
             self._origin_s = segment.start_s
@@ -24,11 +31,12 @@ class StepCounter:
         if step != self._step:
             self.close()
             self._step = step
-        self._within.add(segment.label, segment.end_s - segment.start_s, silent=segment.silent)
+        self._within.add(segment.label, segment.end_s - segment.start_s)
 
     def close(self) -> None:
         """End the present step."""
-        seconds, self._within = self._within.seconds_by_label, Tally()
+        seconds = self._within.seconds_by_label
+        self._within = Tally()
         if not seconds:
             return
         self.count += 1

@@ -1,0 +1,59 @@
+"""One scene for a whole clip."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earscape.models.manifest import SceneManifest
+from earscape.models.scored import AudioInfo, Scored
+from earscape.tasks.base import Findings
+
+_WINDOW_COUNTS = (1, 20)  # that a manifest's `clip_powers` are for
+
+
+class ClipAnalyser:
+    """Averages the scores of the windows in which there was something to hear."""
+
+    def __init__(self, manifest: SceneManifest) -> None:
+        self._manifest = manifest
+        self._total = np.zeros(len(manifest.labels))
+        self._unknown = 0.0
+        self._count = 0
+
+    def push(self, scored: Scored) -> None:
+        """Count more windows in."""
+        audible = ~scored.silent
+        self._total += scored.scores[audible].sum(axis=0)
+        self._unknown += float(scored.unknown[audible].sum())
+        self._count += int(audible.sum())
+
+    def finish(self, audio: AudioInfo) -> Findings:
+        """Return the fields of a `SceneResult`."""
+        labels = self._manifest.labels
+        if self._count:
+            scores = self._scores()
+            best = int(scores.argmax())
+            speech = min(1.0, float(scores @ [label.speech for label in labels]))
+        else:  # a dead microphone is no evidence for any scene
+            scores = np.full(len(labels), 1 / len(labels))
+            best = self._manifest.silence_index
+            speech = 0.0
+        rounded = scores.round(5).tolist()
+        unknown = round(self._unknown / (self._count or 1), 5)
+        return {
+            "label": labels[best].name,
+            "confidence": rounded[best],
+            "environment": labels[best].environment or labels[best].name,
+            "speech_probability": round(speech, 5),
+            "program": labels[best].program,
+            "level_dbfs": round(audio.level_dbfs, 1),
+            "scores": dict(zip(self._manifest.label_names, rounded, strict=True)),
+            "unknown": unknown >= self._manifest.unknown_threshold,
+            "unknown_probability": unknown,
+        }
+
+    def _scores(self) -> NDArray[np.float64]:
+        """Calibrate the means: a longer clip is right more often, but its means are no higher."""
+        means = (self._total / self._count).clip(min=0)
+        raised = means ** np.interp(self._count, _WINDOW_COUNTS, self._manifest.clip_powers)
+        # Their sum stays, since the scores of a model such as YAMNet need not add up to 1.
+        return np.asarray(raised * (means.sum() / (raised.sum() or 1)))
