@@ -1,11 +1,16 @@
 FROM python:3.11-slim AS build
 WORKDIR /source
-COPY pyproject.toml constraints.txt README.md ./
+COPY pyproject.toml constraints.txt README.md LICENSE docker/not-in-image.txt ./
 COPY service service
 COPY training training
 COPY models models
-RUN python -m venv /opt/earscape
-RUN /opt/earscape/bin/pip install --no-cache-dir --constraint constraints.txt .
+RUN python -m venv /opt/build
+RUN /opt/build/bin/pip install --constraint constraints.txt uv
+RUN python -m venv --without-pip /opt/earscape
+# uv can leave packages out, with whatever only they need. The container's files are read-only,
+# so the bytecode is compiled now.
+RUN /opt/build/bin/uv pip install --python /opt/earscape --link-mode copy --compile-bytecode \
+    --constraint constraints.txt --excludes not-in-image.txt .
 
 FROM python:3.11-slim
 # /keys exists so that a volume mounted there belongs to this user.
