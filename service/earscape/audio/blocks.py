@@ -1,6 +1,9 @@
 """What decoders produce."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+
+import numpy as np
 
 from earscape.audio.arrays import Floats
 
@@ -14,3 +17,10 @@ class Block:
 
     samples: Floats  # (samples, channels)
     rate_hz: int
+
+
+def silence(count: int, rate_hz: int, channels: int) -> Iterator[Block]:
+    """Yield blocks that hold `count` zeros in each channel."""
+    step = BLOCK_SAMPLES // channels
+    for start in range(0, count, step):
+        yield Block(np.zeros((min(step, count - start), channels), np.float32), rate_hz)

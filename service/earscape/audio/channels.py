@@ -41,7 +41,8 @@ class StrongestChannel:
         """Take (samples, channels) and return one channel for each cell that is complete."""
         channels, held = self._pending.shape
         planar = np.empty((channels, held + len(samples)), np.float32)
-        planar[:, :held], planar[:, held:] = self._pending, samples.T
+        planar[:, :held] = self._pending
+        planar[:, held:] = samples.T
         whole = planar.shape[1] - planar.shape[1] % self._cell_samples
         mono = self._choose(planar[:, :whole].reshape(channels, -1, self._cell_samples))
         self._pending = planar[:, whole:]
@@ -50,14 +51,28 @@ class StrongestChannel:
         return mono
 
     def _choose(self, cells: Floats) -> Floats:
-        # About the mean, because a dead input often rests at an offset.
-        energies = np.vecdot(cells, cells) - cells.sum(axis=2) ** 2 / cells.shape[2]
+        """Take (channels, cells, samples) and return the samples of the chosen channels."""
         silent_energy = SILENT_POWER * cells.shape[2]
         chosen = []
-        for cell in energies.T.tolist():
+        for cell in _energies(cells).T.tolist():
             self._energies = [_MEMORY * a + b for a, b in zip(self._energies, cell, strict=True)]
-            if (most := max(self._energies)) > _SWITCH_RATIO * self._energies[self._current]:
+            most = max(self._energies)
+            # A switch between two dead inputs would make a step of their offsets.
+            if most > _SWITCH_RATIO * self._energies[self._current] and max(cell) > silent_energy:
                 self._current = self._energies.index(most)
             chosen.append(self._current)
             self._audible_cells[self._current] += cell[self._current] > silent_energy
+        if len(set(chosen)) == 1:  # the usual case needs no copy
+            return np.ravel(cells[self._current])
         return cells[chosen, range(len(chosen))].ravel()
+
+
+def _energies(cells: Floats) -> Floats:
+    """Return each cell's energy about its mean, because a dead input often rests at an offset."""
+    means = np.einsum("kcs->kc", cells) / cells.shape[2]
+    of_offsets = means**2 * cells.shape[2]
+    energies: Floats = np.vecdot(cells, cells) - of_offsets
+    if (of_offsets > 100 * energies).any():  # the subtraction has left mostly rounding errors
+        movement = cells - means[:, :, None]
+        energies = np.vecdot(movement, movement)
+    return energies

@@ -1,66 +1,96 @@
 """A file's bytes to blocks of samples."""
 
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import BinaryIO, Protocol
 
-import numpy as np
-import soundfile
-
-from earscape.audio.anonymous import Anonymous
-from earscape.audio.blocks import BLOCK_SAMPLES, Block
+from earscape.audio.blocks import Block
+from earscape.audio.conform import conformed
+from earscape.audio.containers import chunks
+from earscape.audio.containers.joins import end_of_first, without_padding
+from earscape.audio.containers.layout import read_layout
+from earscape.audio.containers.signatures import HEAD_BYTES, format_name
+from earscape.audio.containers.view import FileView
+from earscape.audio.gzipped import inflated
 from earscape.audio.limits import Limits
-from earscape.audio.pcm import PcmDecoder, PcmFormat
-from earscape.errors import EmptyAudioError
+from earscape.audio.pcm import PcmFormat, read_headerless
+from earscape.audio.plain import open_plain
+from earscape.audio.triggered import may_be_triggered, skipped_s, with_silences
+from earscape.errors import EmptyAudioError, LimitExceededError
+from earscape.io.cancellation import until_cancelled
 
-# libsndfile is the quickest on plain samples, but misreads some compressed files without an error.
-_PLAIN_STARTS = (b"RIFF", b"RIFX", b"RF64", b"riff", b"caff", b"FORM", b".snd", b"NIST")
-_PLAIN_SUBTYPES = ("PCM_", "FLOAT", "DOUBLE", "ULAW", "ALAW")
+# Opening a file costs as much as decoding a second of it.
+_FREE_JOINS = 200
+_MAX_JOINS_PER_S = 50
+
+
+class FileDecoder(Protocol):
+    """Decodes one file, of possibly several that were joined."""
+
+    def duration_s(self) -> float | None:
+        """Return the length of the audio, if it can be told without decoding."""
+
+    def blocks(self, limits: Limits) -> Iterator[Block]:
+        """Yield the audio, at the rate and width that it is stored in."""
 
 
 def decode(file: BinaryIO, limits: Limits, pcm: PcmFormat | None = None) -> Iterator[Block]:
     """Yield the audio in a seekable file, whose format is told by content and never by name."""
-    if not (start := file.read(4)):
-        raise EmptyAudioError("There is no audio: the file or request body is empty.")
-    file.seek(0)
-    if pcm:
-        decoder = PcmDecoder(pcm)
-        while chunk := file.read(BLOCK_SAMPLES * 2):
-            decoder.add(chunk)
-            yield decoder.take()
-    elif sound := _open_plain(file, start):
-        with sound:
-            limits.check(sound.samplerate, sound.channels, sound.frames)
-            yield from _read_plain(sound)
-    else:
-        # Imported here because FFmpeg takes 0.1 s and 30 MB to load, which WAV files can spare.
-        from earscape.audio.compressed import read_compressed  # noqa: PLC0415
-
-        file.seek(0)
-        yield from read_compressed(file, limits)
+    with inflated(FileView.of(file)) as view:
+        if not view.size:
+            raise EmptyAudioError("There is no audio: the file or request body is empty.")
+        if pcm:
+            yield from until_cancelled(read_headerless(view, pcm))
+        else:
+            yield from until_cancelled(with_silences(conformed(_joined(view, limits)), limits))
 
 
-def _open_plain(file: BinaryIO, start: bytes) -> soundfile.SoundFile | None:
-    # Shown an MP3, libsndfile writes its decoder's remarks to standard error.
-    if not start.startswith(_PLAIN_STARTS):
-        return None
-    try:
-        sound = soundfile.SoundFile(Anonymous(file))
-    except soundfile.LibsndfileError:
-        return None
-    # An interrupted recorder leaves a length of 0, and libsndfile believes it.
-    if sound.subtype.startswith(_PLAIN_SUBTYPES) and sound.frames:
-        return sound
-    sound.close()
-    return None
+def probe(file: BinaryIO, name: str) -> float | None:
+    """Return the length of the audio in a seekable file, if it can be told without decoding."""
+    view = FileView.of(file)
+    total_s = 0.0
+    for decoder in _decoders(view):
+        if (duration_s := decoder.duration_s()) is None:
+            return None
+        total_s += duration_s
+    if may_be_triggered(view.at(0, 1024), name):
+        total_s += skipped_s(conformed(_joined(view, Limits())))
+    return total_s or None
 
 
-def _read_plain(sound: soundfile.SoundFile) -> Iterator[Block]:
-    # NumPy scales 16-bit samples several times faster than libsndfile does.
-    dtype, scale = ("int16", 2**-15) if sound.subtype == "PCM_16" else ("float32", 1.0)
-    count = BLOCK_SAMPLES // sound.channels
-    while len(samples := sound.read(count, dtype, always_2d=True)):
-        with np.errstate(invalid="ignore"):  # NaN is refused further on, by name
-            scaled = samples * np.float32(scale)
-        yield Block(scaled, sound.samplerate)
-        if len(samples) < count:  # the end, and even an empty read is slow
-            return
+def _joined(view: FileView, limits: Limits) -> Iterator[Block]:
+    duration_s = 0.0
+    for count, decoder in enumerate(until_cancelled(_decoders(view))):
+        if count > _FREE_JOINS + _MAX_JOINS_PER_S * duration_s:
+            raise LimitExceededError(
+                f"This is {count} or more files of a few samples each; export them as one."
+            )
+        for block in decoder.blocks(limits):
+            duration_s += len(block.samples) / block.rate_hz
+            yield block
+    if not duration_s:
+        raise EmptyAudioError("The file has a header but no samples that can be decoded.")
+
+
+def _decoders(view: FileView) -> Iterator[FileDecoder]:
+    """Yield a decoder for each of the files that were joined to make this one."""
+    while view.size:
+        head = view.at(0, HEAD_BYTES)
+        form = chunks.chunk_format(head)
+        if form and (layout := read_layout(view, form)):
+            # FFmpeg is told to read a WAV to its end, but needs the last chunks of other formats.
+            whole = view.between(0, layout.samples_end if form is chunks.WAV else layout.end)
+            yield open_plain(view, layout) or _open_compressed(whole)
+            end = layout.end
+            if end < view.size and not format_name(view.at(end, HEAD_BYTES)):
+                end = view.find(form.signature, end)
+        else:
+            end = end_of_first(view, head)
+            yield _open_compressed(without_padding(view.between(0, end), head))
+        view = view.between(end, view.size)
+
+
+def _open_compressed(view: FileView) -> FileDecoder:
+    # Imported here because FFmpeg takes 0.1 s and 30 MB to load, which WAV files can spare.
+    from earscape.audio.compressed import CompressedDecoder  # noqa: PLC0415
+
+    return CompressedDecoder(view)

@@ -16,7 +16,9 @@ class LevelMeter:
     """The RMS of a stream about its mean."""
 
     def __init__(self) -> None:
-        self._count, self._sum, self._squares = 0, 0.0, 0.0
+        self._count = 0
+        self._sum = 0.0
+        self._squares = 0.0
 
     def push(self, cells: Floats) -> NDArray[np.bool_]:
         """Count in (cells, samples). Return which are digital silence, at whatever offset."""
@@ -26,7 +28,8 @@ class LevelMeter:
         size = cells.shape[1]
         means = np.einsum("cs->c", cells) / size  # thrice as quick as sum
         movement = cells - means[:, None]
-        energies, offsets = np.vecdot(movement, movement), means.astype(float)
+        energies = np.vecdot(movement, movement)
+        offsets = means.astype(float)
         self._count += cells.size
         self._sum += size * float(offsets.sum())
         self._squares += float(energies.sum() + size * (offsets @ offsets))

@@ -10,6 +10,10 @@ MAX_RATE_HZ = 768_000
 MAX_CHANNELS = 64
 MIN_DURATION_S = 0.1
 
+# Live sound shrinks less than tenfold. Only digital silence shrinks more.
+_MAX_GZIP_RATIO = 20
+_ALWAYS_INFLATED_BYTES = 64 << 20
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -37,3 +41,12 @@ class Limits:
                 f"The recording is longer than the limit of {self.max_duration_s:g} s; "
                 "split it, or raise EARSCAPE_MAX_DURATION_S."
             )
+
+
+def check_inflated(compressed_bytes: int, inflated_bytes: int) -> None:
+    """Refuse gzipped data that grows far more than a recording would."""
+    if inflated_bytes > _ALWAYS_INFLATED_BYTES + _MAX_GZIP_RATIO * compressed_bytes:
+        raise LimitExceededError(
+            f"The gzipped data grows to more than {_MAX_GZIP_RATIO} times its size plus "
+            f"{_ALWAYS_INFLATED_BYTES >> 20} MiB; send it without gzip, or as FLAC."
+        )

@@ -1,12 +1,12 @@
 """Decoded blocks to checked mono samples at a model's rate."""
 
 import numpy as np
-import soxr
 
 from earscape.audio.arrays import Floats
 from earscape.audio.blocks import Block
 from earscape.audio.channels import StrongestChannel, check_channel
 from earscape.audio.limits import MIN_DURATION_S, Limits
+from earscape.audio.resampler import Resampler
 from earscape.errors import DamagedAudioError, EmptyAudioError
 
 # Float recorders keep peaks above full scale, but not 36 dB above it.
@@ -25,9 +25,10 @@ class MonoStream:
         self._source_rate_hz = rate_hz
         self._source_channels = 0
         self._source_samples = 0
-        self._clipped_samples, self._peak = 0, 0.0
+        self._clipped_samples = 0
+        self._peak = 0.0
         self._selector: StrongestChannel | None = None
-        self._resampler: soxr.ResampleStream | None = None
+        self._resampler: Resampler | None = None
 
     @property
     def duration_s(self) -> float:
@@ -64,11 +65,12 @@ class MonoStream:
 
     def _start(self, rate_hz: int, channels: int) -> None:
         check_channel(self._channel, channels)
-        self._source_rate_hz, self._source_channels = rate_hz, channels
+        self._source_rate_hz = rate_hz
+        self._source_channels = channels
         if self._channel is None and channels > 1:
             self._selector = StrongestChannel(rate_hz, channels)
         if rate_hz != self._rate_hz:
-            self._resampler = soxr.ResampleStream(rate_hz, self._rate_hz, 1)
+            self._resampler = Resampler(rate_hz, self._rate_hz)
 
     def _convert(self, samples: Floats, *, last: bool) -> Floats:
         if self._selector:
@@ -80,7 +82,7 @@ class MonoStream:
         self._peak = max(self._peak, peak)  # of all blocks, since the selector holds samples back
         if self._peak >= _CLIPPING_LEVEL:
             self._clipped_samples += int(np.count_nonzero(np.abs(mono) >= _CLIPPING_LEVEL))
-        return self._resampler.resample_chunk(mono, last) if self._resampler else mono
+        return self._resampler.push(mono, last=last) if self._resampler else mono
 
 
 def _checked_peak(samples: Floats) -> float:

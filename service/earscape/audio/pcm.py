@@ -1,16 +1,21 @@
 """Headerless samples, arriving in chunks that may end inside a sample."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from earscape.audio.blocks import Block
+from earscape.audio.blocks import BLOCK_SAMPLES, Block
+from earscape.audio.containers.view import FileView
 from earscape.audio.enums import Encoding
-from earscape.errors import InvalidOptionError
+from earscape.audio.mislabelled import EncodingCheck
 
-_TYPE_AND_SCALE = {Encoding.PCM_S16LE: ("<i2", 2**-15), Encoding.PCM_F32LE: ("<f4", 1.0)}
+_TYPES: dict[Encoding, np.dtype[Any]] = {
+    Encoding.PCM_S16LE: np.dtype("<i2"),
+    Encoding.PCM_F32LE: np.dtype("<f4"),
+}
 _PIECE_BYTES = 1 << 16
 
 
@@ -25,7 +30,15 @@ class PcmFormat:
     @cached_property
     def bytes_per_sample(self) -> int:
         """The size of one sample of every channel."""
-        return np.dtype(_TYPE_AND_SCALE[self.encoding][0]).itemsize * self.channels
+        return _TYPES[self.encoding].itemsize * self.channels
+
+    def block(self, data: bytes | bytearray) -> Block:
+        """Convert the samples that are complete in every channel."""
+        count = len(data) // self.bytes_per_sample * self.channels
+        samples = np.frombuffer(data, _TYPES[self.encoding], count).astype(np.float32)
+        if self.encoding == Encoding.PCM_S16LE:
+            samples *= np.float32(2**-15)
+        return Block(samples.reshape(-1, self.channels), self.rate_hz)
 
 
 class PcmDecoder:
@@ -33,7 +46,8 @@ class PcmDecoder:
 
     def __init__(self, form: PcmFormat) -> None:
         self._form = form
-        self._held, self._started = bytearray(), False
+        self._held = bytearray()
+        self._check = EncodingCheck(form.encoding, form.channels)
 
     @property
     def held_s(self) -> float:
@@ -47,21 +61,24 @@ class PcmDecoder:
         return (chunk[at : at + _PIECE_BYTES] for at in range(0, len(chunk), _PIECE_BYTES))
 
     def add(self, chunk: bytes) -> None:
-        """Hold a chunk."""
+        """Hold a chunk.
+
+        Raises:
+            InvalidOptionError: The stream is not in the stated encoding.
+        """
+        self._check.push(chunk)
         self._held += chunk
 
     def take(self) -> Block:
         """Return the samples that are complete in every channel."""
-        dtype, scale = _TYPE_AND_SCALE[self._form.encoding]
         data = self._held
-        if not self._started and data.startswith((b"RIFF", b"RF64", b"OggS", b"fLaC")):
-            raise InvalidOptionError(
-                "This audio has a header, but encoding says that it has none. Post a file without "
-                "encoding, sample_rate and channels; in a stream, send its samples alone."
-            )
-        self._started = self._started or bool(data)
-        whole = len(data) - len(data) % self._form.bytes_per_sample
-        self._held = data[whole:]
-        with np.errstate(invalid="ignore"):  # NaN is refused further on, by name
-            samples = np.frombuffer(memoryview(data)[:whole], dtype) * np.float32(scale)
-        return Block(samples.reshape(-1, self._form.channels), self._form.rate_hz)
+        self._held = data[len(data) - len(data) % self._form.bytes_per_sample :]
+        return self._form.block(data)
+
+
+def read_headerless(view: FileView, form: PcmFormat) -> Iterator[Block]:
+    """Yield the audio in a file of headerless samples."""
+    check = EncodingCheck(form.encoding, form.channels)
+    while chunk := view.read(BLOCK_SAMPLES // form.channels * form.bytes_per_sample):
+        check.push(chunk)
+        yield form.block(chunk)

@@ -2,10 +2,9 @@
 
 import io
 import os
-import shutil
-import tempfile
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -13,11 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earscape.audio.blocks import BLOCK_SAMPLES, Block
-from earscape.audio.decode import decode
+from earscape.audio.decode import decode, probe
 from earscape.audio.limits import Limits
 from earscape.audio.options import AudioOptions
 from earscape.audio.pcm import PcmFormat
-from earscape.errors import InvalidOptionError
+from earscape.audio.temporary import PIECE_BYTES, temporary_copy
+from earscape.errors import EarscapeError, InvalidOptionError
+from earscape.io.cancellation import until_cancelled
 
 File = str | os.PathLike[str] | bytes | BinaryIO
 Audio = File | NDArray[Any]
@@ -25,13 +26,45 @@ Audio = File | NDArray[Any]
 
 
 def read_blocks(audio: Audio, options: AudioOptions, limits: Limits) -> Generator[Block]:
-    """Yield the samples in any form of audio."""
+    """Yield the samples in any form of audio.
+
+    Args:
+        audio: The recording. A file's format is told by its content, never by its name.
+        options: How to read an array or headerless samples.
+        limits: How long the audio may be.
+
+    Yields:
+        Blocks that all have the same rate and channel count.
+
+    Raises:
+        EarscapeError: The audio is empty, unsupported, damaged or past a limit.
+        CancelledError: The task was abandoned.
+    """
     if isinstance(audio, np.ndarray):
-        yield from _array_blocks(audio, options.sample_rate, limits)
+        yield from until_cancelled(_array_blocks(audio, options.sample_rate, limits))
         return
     pcm = pcm_format(options, limits)
     with opened(audio) as file:
         yield from decode(file, limits, pcm)
+
+
+def probe_duration_s(path: str | os.PathLike[str]) -> float | None:
+    """Return the length that a file will decode to, without decoding it.
+
+    It is exact for uncompressed audio, and within a few frames for compressed audio. MP3, AAC and
+    AMR files state no length that can be trusted, so their packets are counted.
+
+    Args:
+        path: An audio file.
+
+    Returns:
+        The length in seconds, or None if the file is gzipped, unreadable or not audio.
+    """
+    try:
+        with Path(path).open("rb") as file:
+            return probe(file, os.fspath(path))
+    except (EarscapeError, OSError):
+        return None
 
 
 def pcm_format(options: AudioOptions, limits: Limits) -> PcmFormat | None:
@@ -48,7 +81,11 @@ def pcm_format(options: AudioOptions, limits: Limits) -> PcmFormat | None:
 
 @contextmanager
 def opened(source: File) -> Iterator[BinaryIO]:
-    """Give a seekable file that starts where the source does."""
+    """Give a seekable file that starts where the source does.
+
+    Raises:
+        OverloadedError: The source needs a temporary copy, and there is no room for one.
+    """
     if isinstance(source, bytes):
         yield io.BytesIO(source)
     elif isinstance(source, str | os.PathLike):
@@ -57,9 +94,7 @@ def opened(source: File) -> Iterator[BinaryIO]:
     elif source.seekable() and source.tell() == 0:
         yield source
     else:  # a pipe: M4A needs seeking
-        with tempfile.TemporaryFile() as copy:
-            shutil.copyfileobj(source, copy)
-            copy.seek(0)
+        with temporary_copy(iter(partial(source.read, PIECE_BYTES), b"")) as copy:
             yield copy
 
 
