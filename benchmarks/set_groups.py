@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from earscape_training.data.listing import PROVENANCE_TABLE
+from earscape_training.data.label_tables import PROVENANCE_TABLE
 
 _MIXED_IN = {"speech", "small_room", "large_room"}
 

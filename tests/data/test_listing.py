@@ -5,7 +5,7 @@ import pytest
 from pyarrow import parquet
 
 from earscape import EarscapeError
-from earscape_training.data.clip import read_audio, read_each
+from earscape_training.data.clip import read_each
 from earscape_training.data.listing import clips_of
 from earscape_training.enums import Split
 from tests.support.data import write_files
@@ -23,7 +23,7 @@ def folder(tmp_path):
 
 def _summary(path, split=Split.TRAIN):
     def read(clip):
-        return clip.label, round(len(read_audio(clip.audio, clip.rate_hz)) / RATE, 2)
+        return clip.label, round(len(clip.read()) / RATE, 2)
 
     return read_each(clips_of(path, {None, split}, "Reading"), read)
 
@@ -105,3 +105,48 @@ def test_frugalai_parquet_of_decoded_arrays(tmp_path):
     ]
     parquet.write_table(pa.table({"audio": audio, "label": [0, 1]}), tmp_path / "clips.parquet")
     assert _summary(tmp_path / "clips.parquet") == [("chainsaw", 4)]
+
+
+def _clips(path, **more):
+    return list(clips_of(path, {None, *Split}, "", **more))
+
+
+def test_ahead_ds_as_its_authors_write_it(folder):
+    for split in ("training", "testing", "all"):
+        (folder / f"ahead_ds_{split}.csv").write_text("files,music,in_traffic\na.wav,0,1\n")
+    assert _summary(folder) == [("in_traffic", 1)]
+
+
+@pytest.mark.parametrize("notes", ["site,remark\nA,rain\n", "file,remark\n1.wav,rain\n", "é\0"])
+def test_a_stray_table_and_a_bin_beside_label_folders(tmp_path, capsys, notes):
+    files = dict.fromkeys(["music/1.wav", "bus/1.wav", "#recycle/music/2.wav"], b"")
+    write_files(tmp_path, files | {"field_notes.csv": notes.encode("latin-1")})
+    assert [clip.label for clip in _clips(tmp_path)] == ["bus", "music"]
+    assert "1 .csv" in capsys.readouterr().err
+
+
+def test_a_malformed_table_is_not_taken_for_notes(tmp_path):
+    write_files(tmp_path, {"audio/1.wav": b"", "mine.csv": b"name,label\naudio/1.wav,music\n"})
+    with pytest.raises(EarscapeError, match=r"mine\.csv: The table's header lacks file"):
+        _clips(tmp_path)
+
+
+def test_every_spelling_is_one_label_and_one_file(tmp_path):
+    names = ["caf\u00e9 bar/1.wav", "cafe\u0301\u00a0bar/cafe\u0301.wav"]
+    write_files(tmp_path, dict.fromkeys(names, b""))
+    assert {clip.label for clip in _clips(tmp_path)} == {"café bar"}
+    (tmp_path / "labels.csv").write_text("file,label\nCafé bar\\café.WAV,a\ncafé bar/café.wav,b\n")
+    assert {(clip.audio, clip.group) for clip in _clips(tmp_path)} == {
+        (tmp_path / names[1], "café bar/café.wav")
+    }
+
+
+def test_cuts_of_one_frugalai_recording_are_one_group(tmp_path):
+    one = "aoos_2021_02a16dd4-c788-4bbb-bc3d-e2f8322fe4b2"
+    other = "pooks_6ebcaf77-aa92-4f10-984e-ecc5a919bcbb"
+    names = [f"{one}_0-3.wav", f"{one}_41-44.wav", f"{other}_0-3.wav"]
+    audio = [{"bytes": saved(saw(1)), "path": name} for name in names]
+    parquet.write_table(pa.table({"audio": audio, "label": [0, 1, 0]}), tmp_path / "a.parquet")
+    assert [clip.group for clip in _clips(tmp_path / "a.parquet")] == [one, one, other]
+    files = {f"{label}/{name}": b"" for label, name in zip("abc", names, strict=True)}
+    assert [clip.group for clip in _clips(write_files(tmp_path / "x", files))] == [one, one, other]

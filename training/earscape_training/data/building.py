@@ -16,8 +16,9 @@ from earscape.errors import InvalidTableError
 from earscape.io.console import say, tracked
 from earscape.io.safe_text import as_cell
 from earscape_training.data.clip import RATE_HZ, ROOM_RESPONSE, SPEECH, Clip, read_each
+from earscape_training.data.label_tables import PROVENANCE_TABLE
 from earscape_training.data.levels import REFERENCE_RMS, SNRS_DB, mix_speech, rms
-from earscape_training.data.listing import PROVENANCE_TABLE, clips_of
+from earscape_training.data.listing import clips_of
 from earscape_training.data.scenes import OF_VOICES, in_order, with_speech
 from earscape_training.data.splits import Member, assign_splits
 from earscape_training.data.spool import Spool, Spooled

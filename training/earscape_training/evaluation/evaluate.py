@@ -16,7 +16,8 @@ from earscape.models.model import KERAS_FILE, MODEL_FILE, Model
 from earscape.models.store import add_model
 from earscape.tasks.results import ModelId
 from earscape_training.data.clip import Clip, read_each
-from earscape_training.data.listing import clips_of, split_in, splits_of
+from earscape_training.data.listing import clips_of, splits_of
+from earscape_training.data.naming import split_in
 from earscape_training.enums import Split, Sweep
 from earscape_training.evaluation import sweeps
 from earscape_training.evaluation.metrics import Figures, measure
