@@ -17,6 +17,8 @@ _PLAIN_AUDIO_SUFFIXES = (
 )  # fmt: skip
 AUDIO_SUFFIXES = (*_PLAIN_AUDIO_SUFFIXES, *(f"{suffix}.gz" for suffix in _PLAIN_AUDIO_SUFFIXES))
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz")
+MASK_FOLDERS = ("fg-predictions", "fg-predictions-csv")
+"""Where TILES keeps its masks of the wearer's voice, which are read with their features."""
 
 # What operating systems and network disks leave: deleted files, snapshots, thumbnails and locks.
 _SYSTEM_NAME = re.compile(
@@ -102,7 +104,7 @@ def _walk(
         return
     seen.add(real)
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
-        if is_hidden(entry.name):
+        if is_hidden(entry.name) or entry.name in MASK_FOLDERS:
             continue
         if entry.is_dir():
             yield from _walk(folder / entry.name, is_wanted, left_out, seen)

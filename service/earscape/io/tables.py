@@ -1,26 +1,23 @@
 """Tables as spreadsheets and other tools save them."""
 
 import csv
+import math
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from itertools import islice
 from typing import BinaryIO
 
-import numpy as np
-from numpy.typing import NDArray
-
 from earscape.errors import InvalidTableError
-from earscape.io.lines import BLANK, GZIP_MAGIC, read_lines, refuse_padding
+from earscape.io.lines import read_lines, refuse_padding
 from earscape.io.names import normalise_name
 from earscape.io.safe_text import printable
 
-__all__ = ["GZIP_MAGIC", "MissingColumnsError", "Table", "read_table"]
-
 _MAX_LINES_ABOVE_HEADER = 20
 _MAX_RECORDS = 2_000_000
-_BATCH_CELLS = 200_000
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
 class MissingColumnsError(InvalidTableError):
@@ -28,7 +25,7 @@ class MissingColumnsError(InvalidTableError):
 
     def __init__(self, names: Sequence[str]) -> None:
         more = f" and {len(names) - 6} more" if len(names) > 6 else ""
-        self.names = ", ".join(names[:6]) + more
+        self.names = printable(", ".join(names[:6])) + more
         super().__init__(f"The table's header lacks {self.names}.")
 
 
@@ -66,60 +63,35 @@ class Table:
             line = self.header_line + reader.line_num
             raise InvalidTableError(f"Line {line}: {error}.") from error
 
-    def numbers(self, names: Sequence[str]) -> Iterator[tuple[list[int], NDArray[np.float64]]]:
-        """Yield batches of line numbers, and of the named columns as (rows, names)."""
-        wanted = [self.columns.index(name.lower()) for name in names]
-        parse = partial(
-            np.loadtxt,
-            delimiter=self.delimiter,
-            usecols=wanted,
-            comments=None,
-            quotechar='"',
-            ndmin=2,
-        )
-        rows = self._filled_lines()
-        while batch := dict(islice(rows, 1 + _BATCH_CELLS // len(self.columns))):
-            try:
-                values = parse(batch.values())
-            except ValueError:
-                values = None
-            if values is None or len(values) != len(batch) or not np.isfinite(values).all():
-                raise self._first_fault(batch, wanted)
-            yield list(batch), values
+    def cells(self, line: int, text: str) -> list[str]:
+        """Split one line.
 
-    def _filled_lines(self) -> Iterator[tuple[int, str]]:
-        for line, text in enumerate(self.lines, self.header_line + 1):
-            if text.lstrip(BLANK):
-                if text.count(self.delimiter) >= len(self.columns):
-                    self._check_width(line, _split(text, self.delimiter))
-                yield line, self._with_decimal_points(text)
+        Raises:
+            InvalidTableError: It has more cells than the header.
+        """
+        cells = _split(text, self.delimiter)
+        self._check_width(line, cells)
+        return cells
 
     def number(self, line: int, column: str, cell: str) -> float:
-        """Read one cell as a finite number."""
-        try:
-            if np.isfinite(value := float(self._with_decimal_points(cell))):
-                return value
-        except ValueError:
-            pass
-        raise InvalidTableError(
-            f"Line {line}: {printable(column)} is {cell[:40]!r}, which is not a finite number."
-        )
+        """Read one cell as a finite number, with a decimal point or comma.
 
-    def _with_decimal_points(self, text: str) -> str:
+        Raises:
+            InvalidTableError: It is no such number, or its comma might separate thousands.
+        """
         # Spreadsheets separate with semicolons exactly where the comma is the decimal mark.
-        return text.replace(",", ".") if self.delimiter == ";" else text
-
-    def _first_fault(self, batch: dict[int, str], wanted: list[int]) -> InvalidTableError:
-        for line, text in batch.items():
-            cells = _split(text, self.delimiter) + [""] * len(self.columns)
-            for index in wanted:
-                self.number(line, self.columns[index], cells[index])
-        return InvalidTableError(
-            f"Lines {min(batch)} to {max(batch)} have a stray quotation mark or an unusual number."
-        )
+        if self.delimiter != ";" and _THOUSANDS.fullmatch(cell):
+            fault = "whose comma may separate thousands or decimals; use a decimal point"
+        else:
+            fault = "which is not a finite number"
+            with suppress(ValueError):
+                value = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+                if math.isfinite(value):
+                    return value
+        raise InvalidTableError(f"Line {line}: {printable(column)} is {cell[:40]!r}, {fault}.")
 
     def _check_width(self, line: int, cells: list[str]) -> None:
-        if any(map(str.strip, cells[len(self.columns) :])):
+        if "".join(cells[len(self.columns) :]).strip():
             raise InvalidTableError(
                 f"Line {line} has {len(cells)} cells, but the header has {len(self.columns)}."
             )

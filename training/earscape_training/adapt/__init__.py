@@ -1,0 +1,1 @@
+"""Correct a trained model from a few examples, without TensorFlow and without forgetting."""
