@@ -47,7 +47,7 @@ class MaskFile:
 
 
 def mask_beside(file: BinaryIO) -> MaskFile | None:
-    """Find the mask of `raw-features/P/T.csv.gz` in `fg-predictions/P` or `fg-predictions-csv/P`."""
+    """Find the mask of `raw-features/P/T.csv.gz` in `fg-predictions[-csv]/P`, if it has one."""
     name = getattr(file, "name", None)  # an upload has none
     if not isinstance(name, str):
         return None

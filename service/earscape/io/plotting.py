@@ -1,4 +1,4 @@
-"""What all our plots share."""
+"""Figures and colours for all plots."""
 
 from collections.abc import Sequence
 
@@ -15,6 +15,6 @@ def new_figure(width_in: float, height_in: float) -> Figure:
 
 
 def colours_for(labels: Sequence[str]) -> dict[str, Colour]:
-    """Give each label a colour, the strong ones first."""
+    """Assign each label a colour, using the palette's ten strong colours first."""
     palette = mpl.colormaps["tab20"]
     return {name: palette((2 * n + n // 10) % 20) for n, name in enumerate(labels)}

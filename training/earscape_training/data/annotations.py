@@ -68,7 +68,7 @@ _Rows = Iterator[tuple[int, Mapping[str, str], tuple[float, float] | None]]
 
 def _raven_rows(path: Path) -> _Rows:
     """Yield each selection once, though it has a row for each view, with times in its own file."""
-    seen = set()
+    seen: set[tuple[str | None, tuple[float, float] | None, str]] = set()
     with path.open("rb") as file:
         table = read_table(file, ["start", "end", "label"], _RAVEN_ALIASES)
         for line, row in table.records():

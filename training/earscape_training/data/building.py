@@ -1,6 +1,7 @@
 """`earscape dataset`: recordings to a set of 10 s clips, built the way AHEAD-DS was."""
 
 import csv
+import io
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -14,12 +15,13 @@ import soundfile
 from earscape.audio.arrays import Floats
 from earscape.errors import InvalidTableError
 from earscape.io.console import say, tracked
+from earscape.io.names import normalise_name
 from earscape.io.safe_text import as_cell
 from earscape_training.data.clip import RATE_HZ, ROOM_RESPONSE, SPEECH, Clip, read_each
 from earscape_training.data.label_tables import PROVENANCE_TABLE
 from earscape_training.data.levels import REFERENCE_RMS, SNRS_DB, mix_speech, rms
 from earscape_training.data.listing import clips_of
-from earscape_training.data.scenes import OF_VOICES, in_order, with_speech
+from earscape_training.data.scenes import OF_VOICES, in_order, label_for, with_speech
 from earscape_training.data.splits import Member, assign_splits
 from earscape_training.data.spool import Spool, Spooled
 from earscape_training.enums import Split
@@ -64,9 +66,23 @@ class _Item:
 def build_dataset(
     source: Path, folder: Path, levels: Levels, leave_out: Collection[str], seed: int
 ) -> dict[str, Counter[Split | None]]:
-    """Write the set into an empty folder, and return the count of each label in each split."""
+    """Write a set of clips, its three tables and its provenance.
+
+    Args:
+        source: A data set in any layout.
+        folder: An empty folder.
+        levels: `shared` keeps the scenes' relative levels; `each` levels every clip.
+        leave_out: Labels to skip.
+        seed: Decides the splits and the mixtures.
+
+    Returns:
+        The count of each label's clips in each split.
+
+    Raises:
+        InvalidTableError: The source cannot be read, or has fewer than two usable labels.
+    """
     rng = np.random.default_rng(seed)
-    skipped = {ROOM_RESPONSE, *map(str.lower, leave_out)}
+    skipped = {ROOM_RESPONSE, *(label_for(normalise_name(label)) for label in leave_out)}
     cuts = list(_cut(source, Spool(folder), skipped))
     if len({cut.label for cut in cuts}) < 2:
         raise InvalidTableError(f"{source} needs two labels that have 10 s of sound in one group.")
@@ -104,7 +120,7 @@ def _cut(source: Path, spool: Spool, skipped: Collection[str]) -> Iterator[_Cut]
 
 
 def _standardised(cuts: Sequence[_Cut], levels: Levels) -> list[_Cut]:
-    """Bring speech and music to the reference, and the rest by the gain that the party needs.
+    """Bring speech and music to the reference, and the rest by the gain of `cocktail_party`.
 
     That keeps a quiet room quieter than a street, which presumes one recorder for them all.
     """
@@ -150,7 +166,9 @@ def _write(items: Sequence[_Item], folder: Path) -> None:
     provenance: list[list[object]] = [["File", "group", "speech_group", "snr_db", "gain_db"]]
     for number, item in enumerate(tracked("Writing", items)):
         name = f"{number:06d}.wav"
-        soundfile.write(folder / name, item.read().clip(-1, 1), RATE_HZ, "PCM_16")
+        wav = io.BytesIO()  # soundfile would report a full disk only as a "System error"
+        soundfile.write(wav, item.read().clip(-1, 1), RATE_HZ, "PCM_16", format="WAV")
+        (folder / name).write_bytes(wav.getvalue())
         tables[item.scene.split].append([name, *(int(label == item.label) for label in labels)])
         gain_db = round(20 * float(np.log10(item.scene.gain)), 2)
         talker = item.speech.group if item.speech else None

@@ -1,4 +1,4 @@
-"""The paper's levels: its reference conversation, and how it mixes speech into a scene."""
+"""AHEAD-DS's levels: its reference conversation, and how it mixes speech into a scene."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from earscape.audio.limits import Limits
 from earscape.audio.mono import MonoStream
 from earscape.audio.source import Audio, read_blocks
 from earscape.errors import DamagedAudioError, EmptyAudioError
-from earscape.tasks.options import Options
+from earscape.audio.options import AudioOptions
 from earscape_training.data.clip import RATE_HZ
 
 REFERENCE_RMS = 2607.63 / 32768
@@ -19,20 +19,32 @@ _MOST_GAIN_DB = 60
 
 
 def rms(samples: Floats) -> float:
-    """Return the root mean square, with the paper's stand-in for 0."""
-    return float(np.sqrt(np.mean(np.square(samples, dtype=np.float64)))) or 1e-6
+    """Return the root mean square. As in the paper, silence gives 1e-6, which can be divided by."""
+    return float(np.sqrt(samples @ samples / len(samples))) or 1e-6
 
 
 def mix_speech(speech: Floats, environment: Floats, snr_db: float) -> Floats:
-    """Apply Algorithm 1: raise the quieter to the louder, and then give the speech its gain."""
+    """Mix by the paper's Algorithm 1: raise the quieter to the louder, then scale the speech.
+
+    Args:
+        speech: Samples of one talker.
+        environment: As many samples of a scene.
+        snr_db: The level of the speech over the scene.
+    """
     level = max(rms(speech), rms(environment))
     voice = speech * np.float32(level / rms(speech) * 10 ** (snr_db / 20))
     return np.asarray(voice + environment * np.float32(level / rms(environment)), np.float32)
 
 
-def calibration_gain_db(conversation: Audio, options: Options) -> float:
-    """Return the gain that takes a device's recording of a conversation to the reference."""
-    mono, meter = MonoStream(RATE_HZ, Limits(), options.channel), LevelMeter()
+def calibration_gain_db(conversation: Audio, options: AudioOptions) -> float:
+    """Return the gain that takes a device's recording of a conversation to the reference.
+
+    Raises:
+        EmptyAudioError: The recording is nearly silent.
+        DamagedAudioError: It is clipped.
+    """
+    mono = MonoStream(RATE_HZ, Limits(), options.channel)
+    meter = LevelMeter()
     for block in read_blocks(conversation, options, Limits()):
         meter.push(mono.push(block)[None])
     meter.push(mono.finish()[None])

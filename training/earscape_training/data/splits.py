@@ -1,4 +1,4 @@
-"""Sharing groups out among training, validation and testing."""
+"""Divide groups among training, validation and testing."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -17,24 +17,30 @@ class Member(NamedTuple):
 
     group: str
     label: str
-    wish: Split | None
+    requested: Split | None
 
 
 def assign_splits(clips: Iterable[Member], rng: np.random.Generator) -> dict[str, Split]:
     """Give each group one split, so that each label's clips come near to 70/10/20.
 
     A group that the source holds out stays held out, and none is added to the source's own.
+
+    Returns:
+        The split of each group.
+
+    Raises:
+        InvalidTableError: The source has a group in two of its splits.
     """
     sizes: dict[str, Counter[str]] = defaultdict(Counter)
-    wishes: dict[str, Split | None] = {}
-    for group, label, wish in clips:
+    requests: dict[str, Split | None] = {}
+    for group, label, requested in clips:
         sizes[group][label] += 1
-        if wishes.setdefault(group, wish) != wish:
+        if requests.setdefault(group, requested) != requested:
             raise InvalidTableError(
                 f"The group {group} is in more than one of the source's splits."
             )
     totals = sum(sizes.values(), Counter[str]())
-    given = set(wishes.values()) - {None, Split.TRAIN}
+    given = set(requests.values()) - {None, Split.TRAIN}
     open_splits = [split for split in _SHARES if split not in given]
     filled: Counter[tuple[Split, str]] = Counter()
 
@@ -48,9 +54,11 @@ def assign_splits(clips: Iterable[Member], rng: np.random.Generator) -> dict[str
     assigned = {}
     # The largest go first, so that the small ones can even things out.
     for group in sorted(rng.permutation(sorted(sizes)).tolist(), key=lambda g: -sizes[g].total()):
-        wish = wishes[group]
+        requested = requests[group]
         split = (
-            wish if wish and wish in given else min(open_splits, key=lambda s: fullness(s, group))
+            requested
+            if requested and requested in given
+            else min(open_splits, key=lambda s: fullness(s, group))
         )
         assigned[group] = split
         filled.update({(split, label): count for label, count in sizes[group].items()})

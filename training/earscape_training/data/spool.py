@@ -14,7 +14,7 @@ _SAMPLE_BYTES = 4
 
 
 class Spool:
-    """A file without a name, which is gone when nothing refers to it any more.
+    """A temporary file of samples, deleted when nothing refers to it any more.
 
     It is read rather than mapped: mapped pages would count as the process's own memory.
     """
@@ -26,7 +26,7 @@ class Spool:
         weakref.finalize(self, self._file.close)
 
     def add(self, blocks: Iterable[Floats]) -> "Spooled":
-        """Append one recording."""
+        """Append one recording, and return a handle on it."""
         start = self._length
         for block in blocks:  # which may be read from this very spool
             self._file.seek(self._length * _SAMPLE_BYTES)
@@ -34,7 +34,7 @@ class Spool:
         return Spooled(self, start, self._length - start)
 
     def read(self, start: int, length: int) -> Floats:
-        """Return samples."""
+        """Return `length` samples, from the one numbered `start`."""
         samples = np.empty(length, np.float32)
         self._file.seek(start * _SAMPLE_BYTES)
         self._file.readinto(samples.data)

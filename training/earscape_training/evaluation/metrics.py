@@ -1,11 +1,11 @@
-"""Scores and truths to figures."""
+"""Accuracy, precision, recall and calibration, from scored clips."""
 
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, Field
-from sklearn.metrics import average_precision_score, confusion_matrix
+from sklearn.metrics import average_precision_score
 
 from earscape.audio.arrays import Floats
 from earscape.errors import InvalidTableError
@@ -44,7 +44,16 @@ class Figures(BaseModel):
 
 
 def measure(clips: Sequence[ScoredClip], labels: Sequence[str], *, per_window: bool) -> Figures:
-    """Return the figures of each clip's answer, or of each of its windows."""
+    """Compute the figures of a set of clips.
+
+    Args:
+        clips: Each with its true label and its scores.
+        labels: The model's, in its order.
+        per_window: Whether to count each window, and not each clip's answer.
+
+    Raises:
+        InvalidTableError: There is nothing to count.
+    """
     counts = [len(clip.windows) if per_window else 1 for clip in clips]
     if not sum(counts):
         raise InvalidTableError("There is nothing to measure: every clip is digital silence.")
@@ -58,6 +67,8 @@ def measure(clips: Sequence[ScoredClip], labels: Sequence[str], *, per_window: b
         for index in np.unique(truths)
     }
     seen = np.union1d(truths, answers)
+    confusion = np.zeros((len(labels), len(labels)), int)
+    np.add.at(confusion, (truths, answers), 1)
     return Figures(
         count=len(truths),
         accuracy=_rounded(right.mean()),
@@ -67,9 +78,7 @@ def measure(clips: Sequence[ScoredClip], labels: Sequence[str], *, per_window: b
         calibration_error=_calibration_error(scores[range(len(answers)), answers], right),
         classes=classes,
         confusion_labels=[labels[index] for index in seen],
-        confusion=confusion_matrix(truths, answers, labels=seen).tolist()
-        if len(seen) > 1
-        else [[len(truths)]],
+        confusion=confusion[np.ix_(seen, seen)].tolist(),
     )
 
 
@@ -79,7 +88,8 @@ def _of_class(present: NDArray[np.bool_], scores: Floats, right: NDArray[np.bool
 
     found = reaching(scores[present])
     # Where nothing reaches a threshold, the precision counts as 0.
-    precision, recall = found / reaching(scores).clip(min=1), found / present.sum()
+    precision = found / reaching(scores).clip(min=1)
+    recall = found / present.sum()
     # Of equally good thresholds, the middle one leaves most room on both sides.
     ties = np.flatnonzero(precision * recall == (precision * recall).max())
     best = ties[len(ties) // 2]
@@ -98,7 +108,8 @@ def _of_class(present: NDArray[np.bool_], scores: Floats, right: NDArray[np.bool
 def _interval(right: NDArray[np.bool_], groups: NDArray[np.intp]) -> tuple[float, float]:
     """Clips of one recording are right or wrong together, so whole groups are resampled."""
     sizes = np.bincount(groups)
-    hits, sizes = np.bincount(groups, right)[sizes > 0], sizes[sizes > 0]
+    hits = np.bincount(groups, right)[sizes > 0]
+    sizes = sizes[sizes > 0]
     rng = np.random.default_rng(0)
     draws = (rng.integers(len(sizes), size=len(sizes)) for _ in range(_RESAMPLINGS))
     low, high = np.quantile([hits[d].sum() / sizes[d].sum() for d in draws], (0.025, 0.975))

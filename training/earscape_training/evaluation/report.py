@@ -1,4 +1,4 @@
-"""An evaluation as one HTML file that needs nothing else."""
+"""An evaluation as one HTML file with its plots inside it."""
 
 import base64
 import io
@@ -18,7 +18,7 @@ _MOST_LABELS_WITH_COUNTS = 24
 
 
 def html_report(evaluation: Evaluation) -> str:
-    """Return the page."""
+    """Return the HTML of an evaluation's report."""
     template = files(__package__).joinpath("report.html").read_text("utf-8")
     plots = {title: _data_url(figure) for title, figure in _plots(evaluation)}
     levels = {"clip": evaluation.per_clip, "window": evaluation.per_window}
@@ -42,7 +42,8 @@ def _plots(evaluation: Evaluation) -> Iterator[tuple[str, Figure]]:
 
 
 def _confusion(figures: Figures) -> Figure:
-    counts, labels = np.array(figures.confusion), figures.confusion_labels
+    counts = np.array(figures.confusion)
+    labels = figures.confusion_labels
     shares = counts / counts.sum(axis=1, keepdims=True).clip(min=1)
     side = min(16, 3.5 + 0.35 * len(labels))
     figure = new_figure(side, side)
@@ -60,7 +61,8 @@ def _confusion(figures: Figures) -> Figure:
 
 def _curves(figures: Figures) -> Figure:
     figure = new_figure(9, 5)
-    axes, colours = figure.subplots(), colours_for(list(figures.classes))
+    axes = figure.subplots()
+    colours = colours_for(list(figures.classes))
     for name, c in figures.classes.items():
         recall, precision = np.array([c.recall, c.precision])
         axes.plot(recall[recall > 0], precision[recall > 0], c=colours[name])
@@ -74,15 +76,15 @@ def _curves(figures: Figures) -> Figure:
 
 def _sweep(lines: dict[str, list[Point]], title: str) -> Figure:
     figure = new_figure(9, 3.2)
-    for axes, field, name in zip(
-        figure.subplots(1, 2), ("accuracy", "map"), ("Accuracy", "mAP"), strict=True
-    ):
-        for label, points in lines.items():
-            values = [point.value for point in points]
-            axes.plot(values, [getattr(point, field) for point in points], "o-", label=label)
-            axes.set(xticks=values, xlabel=title, ylabel=name)
+    accuracy_axes, map_axes = figure.subplots(1, 2)
+    for label, points in lines.items():
+        values = [point.value for point in points]
+        accuracy_axes.plot(values, [point.accuracy for point in points], "o-", label=label)
+        accuracy_axes.set(xticks=values, xlabel=title, ylabel="Accuracy")
+        map_axes.plot(values, [point.map for point in points], "o-", label=label)
+        map_axes.set(xticks=values, xlabel=title, ylabel="mAP")
     if len(lines) > 1:
-        axes.legend(frameon=False)
+        map_axes.legend(frameon=False)
     return figure
 
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from earscape.audio.arrays import Floats
 from earscape.tasks.smoothing import Aggregation, averager
-from earscape_training.data.clip import RATE_HZ, Clip, read_audio
+from earscape_training.data.clip import RATE_HZ, Clip
 from earscape_training.data.levels import SNRS_DB, mix_speech, rms
 from earscape_training.data.scenes import OF_VOICES, with_speech
 from earscape_training.evaluation.metrics import measure
@@ -38,27 +38,35 @@ def at_gains(scorer: Scorer, clip: Clip) -> Iterator[tuple[Condition, ScoredClip
 
 
 class Mixer:
-    """Mixes speech over clips, or noise under them, at each of the paper's ratios."""
+    """Mixes speech over clips, or noise under them, at each of the paper's ratios.
+
+    Args:
+        scorer: Scores the mixtures.
+        sounds: What to mix in. If there are none, it is white noise.
+        speech: Whether they are speech, which changes a scene's label.
+    """
 
     def __init__(self, scorer: Scorer, sounds: Sequence[Floats], *, speech: bool) -> None:
-        self._scorer, self._speech = scorer, speech
+        self._scorer = scorer
+        self._speech = speech
         self._rng = np.random.default_rng(0)
         self._sounds = sounds or [self._rng.standard_normal(10 * RATE_HZ, np.float32)]
 
     def at_ratios(self, clip: Clip) -> Iterator[tuple[Condition, ScoredClip]]:
         """Score a clip in each mixture, unless it is a scene that has no name with speech in it."""
         if self._speech and self._scorer.task == "scene":
-            clip = replace(clip, label=with_speech(plain := clip.label))
+            plain = clip.label
+            clip = replace(clip, label=with_speech(plain))
             if plain in OF_VOICES or self._scorer.truth(clip) is None:
                 return
-        samples = read_audio(clip.audio, clip.rate_hz)
+        samples = clip.read()
         drawn = (self._sounds[n] for n in self._rng.integers(len(self._sounds), size=8))
         other = np.resize(np.concatenate(list(drawn)), len(samples))
         other *= np.float32(rms(samples) / rms(other))  # so that the clip keeps its level
         for snr_db in SNRS_DB:
             mixed = mix_speech(other, samples, snr_db if self._speech else -snr_db)
             name = "speech_snr_db" if self._speech else "noise_snr_db"
-            yield (name, snr_db), self._scorer.score(replace(clip, audio=mixed, rate_hz=RATE_HZ))
+            yield (name, snr_db), self._scorer.score(clip.with_samples(mixed))
 
 
 def with_context(clip: ScoredClip) -> Iterator[tuple[Condition, ScoredClip]]:

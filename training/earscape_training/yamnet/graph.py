@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 
 from earscape_training.yamnet.weights import (
+    AUDIOSET_CLASSES,
     EMBEDDING_WIDTH,
     FEATURES,
     HOP_FRAMES,
@@ -17,7 +18,8 @@ from earscape_training.yamnet.weights import (
     Yamnet,
 )
 
-OPSET, IR_VERSION = 17, 8
+OPSET = 17
+IR_VERSION = 8
 TEXTURE_WIDTH = 2048
 HEARD_WIDTH = TEXTURE_WIDTH + EMBEDDING_WIDTH
 
@@ -26,19 +28,26 @@ _END = 1 << 62  # of any axis
 _TAPS = (16, 20)  # convolutions of 512 channels, 6 steps and 4 bands
 # Without VNNI, x86 adds two products of bytes in 16 bits, which 8-bit weights can overflow.
 # Depthwise kernels are multiplied another way.
-_LARGEST_WEIGHT, _LARGEST_DEPTHWISE_WEIGHT = 63, 127
+_LARGEST_WEIGHT = 63
+_LARGEST_DEPTHWISE_WEIGHT = 127
 
 
 def classifier(yamnet: Yamnet) -> onnx.ModelProto:
-    """Return a model from `frames` to `scores`."""
+    """Return a model from `frames` to `scores` and `embedding`.
+
+    AudioSet's classes can be present together, so each keeps its own sigmoid. Any other labels
+    exclude each other, and their sigmoids are divided by their sum, as OpenYAMNet's loss does.
+    """
     graph = _Builder()
     weights = graph.constant(yamnet.head_kernel), graph.constant(yamnet.head_bias)
     embedding = _embedding(graph, _layers(graph, _windows(graph, "frames"), yamnet))
     logits = graph.add("Gemm", embedding, *weights, transB=1)
     scores = graph.add("Sigmoid", logits)
-    if yamnet.shares:
+    if len(yamnet.head_bias) != AUDIOSET_CLASSES:
         scores = graph.add("LpNormalization", scores, p=1)
-    return graph.model(scores, "scores", len(yamnet.head_bias))
+    return graph.model(
+        scores=(scores, len(yamnet.head_bias)), embedding=(embedding, EMBEDDING_WIDTH)
+    )
 
 
 def hearing(yamnet: Yamnet, *, overlapping: bool = True) -> onnx.ModelProto:
@@ -48,7 +57,7 @@ def hearing(yamnet: Yamnet, *, overlapping: bool = True) -> onnx.ModelProto:
     bands = graph.add("Slice", "frames", *map(graph.indices, (-FEATURES.bands, _END, 1)))
     layers = _layers(graph, _windows(graph, bands, overlapping=overlapping), yamnet)
     parts = _texture(graph, layers), graph.add("Sqrt", _embedding(graph, layers))
-    return graph.model(graph.add("Concat", *parts, axis=1), "heard", HEARD_WIDTH)
+    return graph.model(heard=(graph.add("Concat", *parts, axis=1), HEARD_WIDTH))
 
 
 def _windows(graph: "_Builder", frames: str, *, overlapping: bool = True) -> str:
@@ -80,7 +89,8 @@ def _layers(graph: "_Builder", x: str, yamnet: Yamnet) -> list[_Layer]:
         x = graph.add("QuantizeLinear", x, *graph.grid(grid))
     layers = []
     for layer in yamnet.convolutions:
-        x, grid = _convolve(graph, x, grid, layer), layer.grid
+        x = _convolve(graph, x, grid, layer)
+        grid = layer.grid
         layers.append((x, grid))
     return layers
 
@@ -141,12 +151,17 @@ class _Builder:
     def floats(self, x: str, grid: Quantization | None) -> str:
         return self.add("DequantizeLinear", x, *self.grid(grid)) if grid else x
 
-    def model(self, result: str, name: str, width: int) -> onnx.ModelProto:
+    def model(self, **outputs: tuple[str, int]) -> onnx.ModelProto:
+        """Finish the graph. Each output is a value and its width."""
+        naming = [helper.make_node("Identity", [x], [name]) for name, (x, _) in outputs.items()]
         graph = helper.make_graph(
-            [*self._nodes, helper.make_node("Identity", [result], [name])],
+            [*self._nodes, *naming],
             "yamnet",
             [helper.make_tensor_value_info("frames", TensorProto.FLOAT, [None, FEATURES.bands])],
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, [None, width])],
+            [
+                helper.make_tensor_value_info(name, TensorProto.FLOAT, [None, width])
+                for name, (_, width) in outputs.items()
+            ],
             self._constants,
         )
         opsets = [helper.make_opsetid("", OPSET)]

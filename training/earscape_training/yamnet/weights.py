@@ -18,8 +18,10 @@ from earscape.errors import InvalidOptionError
 from earscape.features.logmel import LogMelSettings
 
 FEATURES = LogMelSettings()
-WINDOW_FRAMES, HOP_FRAMES = 96, 48
+WINDOW_FRAMES = 96
+HOP_FRAMES = 48
 EMBEDDING_WIDTH = 1024
+AUDIOSET_CLASSES = 521
 
 
 class Shape(NamedTuple):
@@ -79,12 +81,11 @@ class Yamnet:
     convolutions: list[Convolution]
     head_kernel: Floats  # (classes, EMBEDDING_WIDTH)
     head_bias: Floats
-    shares: bool  # whether the sigmoids are divided by their sum, as in our own exports
     labels: list[str]  # if the file carries them
 
     @property
     def fingerprint(self) -> str:
-        """What tells this embedding from any other, whatever metadata its file has."""
+        """A digest of the convolutions, which the file's metadata does not affect."""
         return hashlib.sha256(b"".join(c.kernel.tobytes() for c in self.convolutions)).hexdigest()
 
 
@@ -94,7 +95,15 @@ def read_yamnet(path: Path) -> Yamnet:
 
 
 def parse_yamnet(content: bytes, path: Path) -> Yamnet:
-    """Read the network that came from a path."""
+    """Read a LiteRT file's content.
+
+    Args:
+        content: The file's bytes.
+        path: Where they came from, for a message.
+
+    Raises:
+        InvalidOptionError: It is damaged, or another kind of network.
+    """
     try:
         return _Graph(content).yamnet()
     # A flatbuffer is read lazily, so damage shows as whatever the next read runs into.
@@ -107,7 +116,8 @@ def parse_yamnet(content: bytes, path: Path) -> Yamnet:
 
 class _Graph:
     def __init__(self, content: bytes) -> None:
-        self._content, self._model = content, tflite.Model.GetRootAs(content)
+        self._content = content
+        self._model = tflite.Model.GetRootAs(content)
         self._graph = graph = self._model.Subgraphs(0)
         operators = map(graph.Operators, range(graph.OperatorsLength()))
         self._steps = [
@@ -126,23 +136,22 @@ class _Graph:
         chained = all(a.Outputs(0) == b.Inputs(0) for (_, a), (_, b) in pairwise(layers))
         head = [step for code, step in self._steps if code == BuiltinOperator.FULLY_CONNECTED][-1]
         kernel = self._constant(head.Inputs(1))
-        codes = [code for code, _ in self._steps]
-        after_sigmoid = codes[codes.index(BuiltinOperator.LOGISTIC) :]
+        has_sigmoid = any(code == BuiltinOperator.LOGISTIC for code, _ in self._steps)
         convolutions = [self._convolution(*layer) for layer in layers]
         alike = [c.shape for c in convolutions] == LAYOUT and kernel.shape[1] == EMBEDDING_WIDTH
-        if not (alike and chained):
+        if not (alike and chained and has_sigmoid):
             raise ValueError("another network")
         return Yamnet(
             self._grid(layers[0][1].Inputs(0)),
             convolutions,
             kernel,
             self._bias(head, len(kernel)),
-            BuiltinOperator.DIV in after_sigmoid,
             self._labels(),
         )
 
     def _convolution(self, code: int, step: Any) -> Convolution:
-        options, table = _OPTIONS[code](), step.BuiltinOptions()
+        options = _OPTIONS[code]()
+        table = step.BuiltinOptions()
         options.Init(table.Bytes, table.Pos)
         if options.Padding() != tflite.Padding.SAME:
             raise ValueError("another padding")
