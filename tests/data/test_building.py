@@ -112,7 +112,7 @@ def test_splits_come_near_their_shares_and_keep_the_sources_test_groups(sizes):
         assert sum(splits[c.group] == split for c in clips) == pytest.approx(
             share * len(clips), abs=9
         )
-    wishes = [c._replace(wish=Split.TEST if c.group == "3" else Split.TRAIN) for c in clips]
+    wishes = [c._replace(requested=Split.TEST if c.group == "3" else Split.TRAIN) for c in clips]
     splits = assign_splits(wishes, np.random.default_rng(0))
     assert [group for group, split in splits.items() if split == Split.TEST] == ["3"]
 

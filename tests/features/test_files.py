@@ -11,10 +11,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earscape import EgocentricOptions, Engine, Settings
+from earscape import EarscapeError, EgocentricOptions, Engine, Settings
+from earscape.features.files import features_of
 from earscape.features.frames import Frames
 from earscape.features.windows import Windower
-from tests.support.models import ward_model
+from earscape.io.feature_files import holds_features
+from earscape.io.folders import recordings_in
+from tests.support.data import write_files
+from tests.support.models import loudness_model, ward_model
 from tests.support.server import assert_one_line_error, assert_problem, earscape, running_server
 from tests.support.sounds import noise, saved
 
@@ -213,3 +217,48 @@ def test_segments_do_not_depend_on_batches_and_never_span_a_long_gap(seed, cuts)
     whole = segments([frames])
     assert segments(frames[a:b] for a, b in pairwise([0, *sorted(cuts), 4000])) == whole
     assert all(abs(np.diff(times_s[rows])).max() < 0.5 for rows in whole)
+
+
+def tiles_file(value, lacks_pitch=False):
+    """Return 10 s as TILES publishes it: frames by index, and empty cells for a missing feature."""
+    rows = (f"{n},2018-03-14T09:00,{'' if lacks_pitch else value},,{value}" for n in range(1000))
+    header = "frameIndex,timeStamp,pitch_sma,logHNR_sma,mfcc_sma[1]"
+    return gzip.compress("\n".join([header, *rows, ""]).encode())
+
+
+@pytest.fixture
+def tiles(tmp_path):
+    mask = np.repeat([0.1, 0.9], 500)
+    mask_table = "\n".join(["fg_prediction", *map(str, mask[::-1])])
+    files = {
+        "raw-features/a/1521018000000.csv.gz": tiles_file(4),
+        "raw-features/b/1521018060000.csv.gz": tiles_file(-3, lacks_pitch=True),
+        "fg-predictions/a/1521018000000.npy": npy(mask[:-3, None]),
+        "fg-predictions-csv/b/1521018060000.csv.gz": gzip.compress(mask_table.encode()),
+    }
+    return list(recordings_in(write_files(tmp_path / "tiles", files), features=True))
+
+
+def test_tiles_as_it_is_published(tiles, tmp_path):
+    features = features_of(tiles)
+    assert (features.columns, features.fill) == (("pitch_sma", "mfcc_sma[1]"), (4, 0.5))
+    fields = {"task": "egocentric", "features": features.model_dump()}
+    loudness_model(tmp_path / "models", "ward", ("desk", "bedside"), 2, 500, **fields)
+    engine = Engine(Settings(models=tmp_path / "models"))
+    a, b = (engine.egocentric(path, EgocentricOptions(model="ward")).segments for path in tiles)
+    assert [segment.wearer_speaking for segment in a + b] == [False, True, True, False]
+    assert b[0].label == "bedside"  # with 0 for the pitch that it lacks, it would be at a desk
+
+
+def test_an_empty_cell_or_a_short_mask_is_refused_if_nothing_can_stand_in(tiles, models):
+    engine = Engine(Settings(models=models))
+    with pytest.raises(EarscapeError, match="Line 2: pitch_sma is empty"):
+        engine.egocentric(tiles[1], EgocentricOptions(model="ward"))
+    np.save(tiles[0].parents[2] / "fg-predictions/a/1521018000000.npy", np.ones(10))
+    with pytest.raises(EarscapeError, match="fewer rows"):
+        engine.egocentric(tiles[0], EgocentricOptions(model="ward"))
+
+
+def test_gzipped_audio_is_not_taken_for_features():
+    assert not holds_features(io.BytesIO(gzip.compress(saved(noise(1)))))
+    assert holds_features(io.BytesIO(gzip.compress(b"\x1b[2J" + CLEAN.encode())))

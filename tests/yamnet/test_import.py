@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,16 +8,19 @@ from ai_edge_litert.interpreter import Interpreter
 
 from earscape import Engine, Options, Settings
 from earscape.models.registry import Registry
+from earscape.tasks import TASKS
+from earscape_training.yamnet import importing as importer
+from earscape_training.yamnet.weights import read_yamnet
 from tests.support.needs import shared_file
 from tests.support.server import assert_one_line_error, earscape, eventually, running_server
-from tests.support.sounds import RATE, SAMPLES, sample, saved, saw, silence, spoken
+from tests.support.sounds import RATE, sample, saved, saw, silence, spoken
 
 
 @pytest.fixture(scope="module")
 def imported(tmp_path_factory):
     models = tmp_path_factory.mktemp("registry") / "new"
     done = earscape("models", "import", shared_file("yamnet/yamnet.tflite"), "--models", models)
-    assert done.stdout.split() == [str(models / "yamnet/1"), str(models / "scene-accurate/1")]
+    assert done.stdout.split() == [str(models / "yamnet/1")]
     return models
 
 
@@ -34,7 +38,9 @@ def test_it_scores_as_litert_does(imported):
     interpreter.allocate_tensors()
     sound = np.concatenate([sample("music"), saw(6), spoken("One, two, three, four, five, six.")])
     options = Options(model="yamnet", sample_rate=RATE)
-    _, ours = Engine(Settings(models=imported)).scene_and_windows(sound, options)
+    runs = []
+    Engine(Settings(models=imported)).run(TASKS["scene"], sound, options, runs.append)
+    ours = np.concatenate([run.scores for run in runs])
     theirs = []
     for start in range(0, len(sound) - 15600, 7680):
         interpreter.set_tensor(0, sound[start : start + 15600])
@@ -47,17 +53,18 @@ def test_it_scores_as_litert_does(imported):
     assert abs(ours - theirs).max(axis=1).mean() < 0.1
 
 
-def test_the_accurate_model_appears_and_streams_as_it_reads_files(imported):
-    engine = Engine(Settings(models=imported))
-    for name, label in SAMPLES.items():
-        assert engine.scene(saved(sample(name)), Options(model="scene-accurate")).label == label
-    model = engine.registry.find("scene-accurate")
-    frames = model.manifest.features.extractor()(sample("music", 12))[: 24 * 48]
-    history, parts = None, []
-    for start in range(0, 23 * 48, 48):
-        scores, _, history = model.run(frames[start : start + 96], history)
-        parts.append(scores)
-    np.testing.assert_allclose(np.concatenate(parts), model.run(frames).scores, atol=1e-4)
+def test_openyamnets_raw_sigmoids_add_up_to_1(tmp_path, monkeypatch):
+    source = shared_file("yamnet/yamnet.tflite")
+    biases = np.array([3, 2, 0], np.float32)
+    tuned = replace(read_yamnet(source), head_kernel=np.zeros((3, 1024), "f4"), head_bias=biases)
+    monkeypatch.setattr(importer, "read_yamnet", lambda _: tuned)
+    labels = tmp_path / "ahead_ds_training.csv"
+    labels.write_text("files,music,in_traffic,quiet_indoors\na.wav,1,0,0\n")
+    importer.import_model(source, tmp_path, None, labels, None)
+    result = Engine(Settings(models=tmp_path)).scene(saved(saw(2)), Options(model="openyamnet"))
+    assert result.scores == pytest.approx(
+        {"music": 0.4082, "in_traffic": 0.3775, "quiet_indoors": 0.2143}, abs=1e-4
+    )
 
 
 def test_onnx_with_a_manifest_and_removal(tmp_path):

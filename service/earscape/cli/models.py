@@ -62,8 +62,7 @@ def import_(
     """Add a model from elsewhere to your folder, as its name's next version."""
     from earscape_training.yamnet.importing import import_model
 
-    for folder in import_model(source, own_models(models), name, labels, manifest):
-        typer.echo(folder)
+    typer.echo(import_model(source, own_models(models), name, labels, manifest))
 
 
 @app.command()

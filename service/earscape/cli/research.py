@@ -77,7 +77,7 @@ def evaluate(
     from earscape_training.evaluation.scoring import Scorer
 
     engine = open_engine(models)
-    scorer, registry = Scorer(engine, model, options.gain_db), own_models(engine.settings.models)
+    scorer = Scorer(engine, model, options.gain_db)
     split = steps.choose_split(data, split, Split.VALIDATION if write_thresholds else Split.TEST)
     if write_thresholds:
         steps.check_not_for_testing(data, split)
@@ -100,6 +100,7 @@ def evaluate(
         for rows in result.tables():
             typer.echo(table_text(rows, decimals=3))
     if write_thresholds:
+        registry = own_models(engine.settings.models)
         say(f"Wrote {steps.add_with_thresholds(scorer.model, result.per_clip, registry)}.")
 
 

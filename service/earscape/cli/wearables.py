@@ -31,7 +31,7 @@ def features(
     models: ModelsFolder = None,
 ) -> None:
     """Write the features that egocentric scoring needs, so that the audio can stay where it is."""
-    from earscape.features import files
+    from earscape.io import feature_files as files
 
     name = output.name.lower()
     if not name.endswith((".npy", ".csv", ".csv.gz")):

@@ -57,8 +57,11 @@ def read_features(
     count = 0
     last_s = -np.inf
     for batch in columns.batches:
-        values = batch.rows[:, : features.width]
+        inputs = batch.rows[:, : features.width]
+        if isinstance(features, ExternalFeatures) and features.fill:
+            np.copyto(inputs, features.fill, where=np.isnan(inputs))
         _check(columns, batch, mask_name, last_s)
+        values = inputs.astype(np.float32)
         column = dict(zip(columns.names, batch.rows.T, strict=True))
         times_s = column.get(TIME_COLUMN, regular_times(count, len(values), features.frame_hop_s))
         if not count:
@@ -68,13 +71,14 @@ def read_features(
         limits.check_duration(count * features.frame_hop_s)
         mask = mask_file.take(len(values)) if mask_file else column.get(mask_name)
         foreground = None if mask is None else mask.astype(np.float32)
-        yield Frames(values.astype(np.float32), times_s, foreground)
+        yield Frames(values, times_s, features.silent(values), foreground)
 
 
 def features_of(files: Sequence[Path]) -> NamedFeatures:
     """Tell a study's features: our own for audio, or else the columns of its first file.
 
     Columns that count frames or time are no features, nor are those that every badge lacks.
+    Each of the others gets its mean over the starts of up to 100 files, to fill empty cells.
 
     Raises:
         EarscapeError: A file cannot be read, or lacks the first one's columns.
@@ -95,7 +99,8 @@ def features_of(files: Sequence[Path]) -> NamedFeatures:
     if not counts.any():
         raise InvalidTableError(f"{files[0]} has no features in it.")
     kept = np.flatnonzero(counts)
-    return ExternalFeatures(columns=tuple(names[index] for index in kept))
+    means = (sums[kept] / counts[kept]).astype(np.float32)
+    return ExternalFeatures(columns=tuple(names[n] for n in kept), fill=tuple(means.tolist()))
 
 
 def _column_names(file: BinaryIO, ours: DescriptorSettings) -> Sequence[str]:

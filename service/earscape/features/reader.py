@@ -13,10 +13,11 @@ from earscape.audio.options import AudioOptions
 from earscape.audio.source import Audio, opened, read_blocks
 from earscape.errors import EmptyAudioError, FeatureMismatchError, InvalidOptionError
 from earscape.features.channels import ChannelFrames, ChannelStreams
-from earscape.features.files import holds_features, read_features
+from earscape.features.files import read_features
 from earscape.features.frames import Frames
 from earscape.features.kinds import ExternalFeatures, Features, NamedFeatures
 from earscape.io.cancellation import until_cancelled
+from earscape.io.feature_files import holds_features
 
 
 class FrameReader:

@@ -29,6 +29,7 @@ _SYSTEM_NAME = re.compile(
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
 _NUMBER = re.compile(rb"[-+]?[\d.]+(e[-+]?\d+)?", re.IGNORECASE)
+_FRAME_COLUMNS = {b"frametime", b"frameindex"}
 _SNIFFED_BYTES = 16384
 _FEWEST_FEATURES = 4
 
@@ -76,7 +77,7 @@ def is_hidden(name: str) -> bool:
 
 
 def is_feature_table(path: Path) -> bool:
-    """Tell a table of features from notes: it names `frameTime`, or has a row of mostly numbers.
+    """Tell a table of features from notes: it counts frames, or has a row of mostly numbers.
 
     A file that cannot be opened counts as features, so that reading it reports the fault.
     """
@@ -88,7 +89,7 @@ def is_feature_table(path: Path) -> bool:
     for line in start.lower().splitlines():
         cells = [cell.strip(b"\"' ") for cell in re.split(rb"[,;\t]", line) if cell]
         numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
-        if b"frametime" in cells or numbers >= max(_FEWEST_FEATURES, 0.9 * len(cells)):
+        if _FRAME_COLUMNS.intersection(cells) or numbers >= max(_FEWEST_FEATURES, 0.9 * len(cells)):
             return True
     return False
 

@@ -6,9 +6,9 @@ from earscape.audio.arrays import Floats
 from earscape.audio.level import LevelMeter
 from earscape.audio.limits import Limits
 from earscape.audio.mono import MonoStream
+from earscape.audio.options import AudioOptions
 from earscape.audio.source import Audio, read_blocks
 from earscape.errors import DamagedAudioError, EmptyAudioError
-from earscape.audio.options import AudioOptions
 from earscape_training.data.clip import RATE_HZ
 
 REFERENCE_RMS = 2607.63 / 32768

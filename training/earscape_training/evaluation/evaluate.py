@@ -1,4 +1,4 @@
-"""`earscape evaluate`: a model and a data set to figures."""
+"""`earscape evaluate`: measure a model on a data set."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -12,11 +12,12 @@ from pydantic import BaseModel, Field
 from earscape.audio.arrays import Floats
 from earscape.errors import InvalidOptionError, InvalidTableError
 from earscape.models.manifest import ChainsawManifest
-from earscape.models.model import KERAS_FILE, MODEL_FILE, Model
+from earscape.models.model import MODEL_FILE, Model
 from earscape.models.store import add_model
 from earscape.tasks.results import ModelId
 from earscape_training.data.clip import Clip, read_each
 from earscape_training.data.listing import clips_of, splits_of
+from earscape_training.data.model_files import companion_files
 from earscape_training.data.naming import split_in
 from earscape_training.enums import Split, Sweep
 from earscape_training.evaluation import sweeps
@@ -62,8 +63,13 @@ class Variations:
 
 
 def choose_split(data: Path, wanted: Split | None, default: Split) -> Split | None:
-    """Return the split to measure, which is None for all of a data set that names none."""
-    if (present := splits_of(data)) == {None} and wanted is None:
+    """Return the split to measure, which is None for all of a data set that names none.
+
+    Raises:
+        InvalidOptionError: The data set lacks the split that is wanted, or else the default.
+    """
+    present = splits_of(data)
+    if present == {None} and wanted is None:
         return None
     if (wanted or default) not in present:
         have = ", ".join(sorted(split or "no named split" for split in present)) or "no rows"
@@ -72,7 +78,17 @@ def choose_split(data: Path, wanted: Split | None, default: Split) -> Split | No
 
 
 def evaluate(scorer: Scorer, data: Path, split: Split | None, varied: Variations) -> Evaluation:
-    """Score every clip of a split, under every condition."""
+    """Score every clip of a split, under every condition.
+
+    Args:
+        scorer: The model.
+        data: A data set in any layout.
+        split: None for the clips that name none.
+        varied: The sweeps to run.
+
+    Raises:
+        InvalidTableError: Files cannot be read, or no clip has one of the model's labels.
+    """
     plain: list[ScoredClip] = []
     swept: dict[sweeps.Condition, list[ScoredClip]] = defaultdict(list)
     left_out: Counter[str] = Counter()
@@ -117,13 +133,17 @@ def evaluate(scorer: Scorer, data: Path, split: Split | None, varied: Variations
 
 
 def check_not_for_testing(data: Path, split: Split | None) -> None:
-    """Refuse to choose thresholds on clips that are meant to judge them."""
+    """Refuse to choose thresholds on clips that are meant to judge them.
+
+    Raises:
+        InvalidOptionError: They are the test split's.
+    """
     if (split or split_in(data.name)) == Split.TEST:
         raise InvalidOptionError("Choose thresholds on the validation split, not the test split.")
 
 
 def add_with_thresholds(model: Model, figures: Figures, registry: Path) -> Path:
-    """Add the model again as its next version, with the best thresholds in its manifest."""
+    """Add the model again as its next version, with the best thresholds, and return its folder."""
     best = {name: of_class.best_threshold for name, of_class in figures.classes.items()}
     manifest = model.manifest
     labels = tuple(
@@ -133,11 +153,10 @@ def add_with_thresholds(model: Model, figures: Figures, registry: Path) -> Path:
     if isinstance(manifest, ChainsawManifest) and labels[0].threshold:
         events = manifest.events.model_copy(update={"threshold": labels[0].threshold})
         manifest = manifest.model_copy(update={"events": events})
-    training = {**manifest.training, "thresholds_added_to": f"{model.name}:{model.version}"}
+    training = {**manifest.training, "thresholds_added_to": model.reference}
     manifest = manifest.model_copy(update={"labels": labels, "training": training})
-    keras_file = model.folder / KERAS_FILE
-    more = {KERAS_FILE: keras_file.read_bytes()} if keras_file.is_file() else {}
-    return add_model(registry, model.name, (model.folder / MODEL_FILE).read_bytes(), manifest, more)
+    weights = (model.folder / MODEL_FILE).read_bytes()
+    return add_model(registry, model.name, weights, manifest, companion_files(model.folder))
 
 
 def _without_windows(

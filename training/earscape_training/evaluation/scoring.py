@@ -95,7 +95,7 @@ class Scorer:
             fields["participant_mean"] = self._means.get(clip.group)
         # A file of features cannot be cut as audio is, so its segments are chosen afterwards.
         if clip.span_s and not isinstance(self.model.manifest.features, NamedFeatures):
-            audio = np.concatenate(list(clip.blocks()))
+            audio = clip.read()
             span_s = _WHOLE
             fields["sample_rate"] = RATE_HZ
         options = self._task.options(**fields)

@@ -1,20 +1,24 @@
 """`earscape models import`: tell what a file is, and add it to a registry."""
 
 import json
-from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from earscape.errors import InvalidOptionError, InvalidTableError, describe, naming, needs_extra
-from earscape.io.tables import read_table
+from earscape.errors import InvalidOptionError, describe, naming, needs_extra
+from earscape.io.lines import read_lines
+from earscape.io.names import normalise_name
+from earscape.io.studies import ALIASES
+from earscape.io.tables import MissingColumnsError, read_table
 from earscape.models.manifest import Manifest, SceneLabel, SceneManifest, parse_manifest
-from earscape.models.model import KERAS_FILE, MANIFEST_FILE, MODEL_FILE
+from earscape.models.model import MANIFEST_FILE, MODEL_FILE
 from earscape.models.store import UNKNOWN_SHA256, add_model
+from earscape_training.data.model_files import companion_files
 from earscape_training.data.scenes import QUIET, described
 from earscape_training.yamnet import graph
-from earscape_training.yamnet.heads import add_heads
 from earscape_training.yamnet.weights import (
+    AUDIOSET_CLASSES,
     FEATURES,
     HOP_FRAMES,
     WINDOW_FRAMES,
@@ -23,33 +27,41 @@ from earscape_training.yamnet.weights import (
     read_yamnet,
 )
 
-_AUDIOSET_CLASSES = 521
-
 
 def import_model(
     source: Path, registry: Path, name: str | None, labels: Path | None, manifest: Path | None
-) -> Iterator[Path]:
-    """Yield the folder of each model that is added."""
+) -> Path:
+    """Add a model from elsewhere to a registry, as its name's next version.
+
+    Args:
+        source: A YAMNet-shaped LiteRT file, a SavedModel, an ONNX file or a model's folder.
+        registry: The user's folder of models.
+        name: The default depends on the source.
+        labels: For a YAMNet-shaped model, a file of its labels.
+        manifest: For any other. The default is the one beside the source.
+
+    Returns:
+        The new model's folder.
+
+    Raises:
+        EarscapeError: The source is of no known kind, or its labels or manifest do not fit it.
+    """
     if (source / "saved_model.pb").is_file():
         with needs_extra("train", "A SavedModel"):
             from earscape_training.export import saved_model  # noqa: PLC0415
         if not labels and (path := _manifest_near(source, manifest)):
             read = _read_manifest(path)
-            yield add_model(
-                registry, name or _named_after(source), saved_model.as_onnx(source, read), read
-            )
-            return
+            weights = saved_model.as_onnx(source, read)
+            return add_model(registry, name or _named_after(source), weights, read)
         labels = labels or next(source.glob("assets/*class_map.csv"), None)
         yamnet = parse_yamnet(saved_model.as_litert(source), source)
     elif source.is_dir() or not _is_litert(source):
-        yield _import_onnx(source, registry, name, _manifest_near(source, manifest))
-        return
+        return _import_onnx(source, registry, name, _manifest_near(source, manifest))
     else:
         yamnet = read_yamnet(source)
     names = _read_labels(labels) if labels else yamnet.labels
-    is_audioset = len(names) == _AUDIOSET_CLASSES
-    yield _add_yamnet(yamnet, names, registry, name or ("yamnet" if is_audioset else "openyamnet"))
-    yield from add_heads(yamnet, registry)
+    default_name = "yamnet" if len(names) == AUDIOSET_CLASSES else "openyamnet"
+    return _add_yamnet(yamnet, names, registry, name or default_name)
 
 
 def _is_litert(file: Path) -> bool:
@@ -63,8 +75,8 @@ def _import_onnx(source: Path, registry: Path, name: str | None, manifest: Path 
             f"{source} is no LiteRT file and no SavedModel. An ONNX file needs --manifest, "
             f"or a {MANIFEST_FILE} beside it."
         )
-    weights, keras = source / MODEL_FILE if source.is_dir() else source, source / KERAS_FILE
-    more = {KERAS_FILE: keras.read_bytes()} if keras.is_file() else {}
+    weights = source / MODEL_FILE if source.is_dir() else source
+    more = companion_files(source) if source.is_dir() else {}
     name = name or _named_after(source)
     return add_model(registry, name, weights.read_bytes(), _read_manifest(manifest), more)
 
@@ -94,14 +106,16 @@ def _read_manifest(path: Path) -> Manifest:
 
 
 def _read_labels(path: Path) -> list[str]:
-    """Read one name a line, or a table like Google's class map."""
-    if path.name.lower().endswith((".csv", ".tsv", ".gz")):
-        with path.open("rb") as file, naming(path):
-            return [row["display_name"] for _, row in read_table(file, ["display_name"]).records()]
-    try:
-        return [line.strip() for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
-    except UnicodeDecodeError as error:
-        raise InvalidTableError(f"{path} is not UTF-8 text; save it as that.") from error
+    """Read one name a line, a table like Google's class map, or the header of AHEAD-DS's tables."""
+    with path.open("rb") as file, naming(path):
+        if not path.name.lower().endswith((".csv", ".tsv", ".gz")):
+            return [name for line in read_lines(file) if (name := normalise_name(line))]
+        with suppress(MissingColumnsError):
+            table = read_table(file, ["file"], ALIASES)
+            pairs = zip(table.columns, table.spelled, strict=True)
+            return [spelled for column, spelled in pairs if column not in {"", "file"}]
+        file.seek(0)
+        return [row["display_name"] for _, row in read_table(file, ["display_name"]).records()]
 
 
 def _add_yamnet(yamnet: Yamnet, names: list[str], registry: Path, name: str) -> Path:

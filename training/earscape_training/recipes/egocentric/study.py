@@ -10,22 +10,19 @@ import numpy as np
 from earscape import EgocentricOptions, Engine
 from earscape.audio.arrays import Floats
 from earscape.audio.limits import Limits
-from earscape.errors import InvalidTableError, naming
-from earscape.features.descriptors import DescriptorSettings
-from earscape.features.files import MASK_COLUMN, TIME_COLUMN, holds_features, is_npy, npy_header
-from earscape.features.kinds import ExternalFeatures, NamedFeatures
+from earscape.errors import InvalidTableError
+from earscape.features.files import features_of
+from earscape.features.kinds import NamedFeatures
 from earscape.features.reader import FrameReader, mean_frame
 from earscape.features.windows import Windower, Windows
 from earscape.io.console import tracked
+from earscape.io.feature_files import TIME_COLUMN
 from earscape.io.studies import LABELLED, StudyRow, is_study_table, read_study_table
-from earscape.io.tables import read_table
 from earscape.models.foreground import wearer_speaking
 from earscape.tasks.results import Stretch
 from earscape_training.data.clip import read_each
 from earscape_training.data.spool import Spool, Spooled
 from earscape_training.recipes.egocentric.networks import SEGMENT_FRAMES
-
-_NOT_INPUTS = {"", "frameindex", "isturn", TIME_COLUMN.lower(), MASK_COLUMN}
 
 
 @dataclass
@@ -69,8 +66,7 @@ def read_stays(path: Path) -> list[StudyRow] | None:
 
 def read_study(stays: Sequence[StudyRow], scratch: Path) -> Study:
     """Cut each stay into segments, as the service would."""
-    with naming(stays[0].file):
-        features = _features_of(stays[0].file)
+    features = features_of(list(dict.fromkeys(stay.file for stay in stays)))
     detector = Engine().registry.foreground_detector(features, SEGMENT_FRAMES)
     files: dict[tuple[str, Path], list[StudyRow]] = defaultdict(list)
     for stay in stays:
@@ -116,22 +112,3 @@ def read_study(stays: Sequence[StudyRow], scratch: Path) -> Study:
         values, counts = zip(*parts, strict=True)
         study.means[participant] = np.average(values, 0, counts).astype(np.float32)
     return study
-
-
-def _features_of(path: Path) -> NamedFeatures:
-    """Tell a study's features from its first file."""
-    ours = DescriptorSettings()
-    with path.open("rb") as file:
-        if not holds_features(file):
-            return ours
-        if is_npy(file):
-            shape, _, dtype = npy_header(file)
-            width = shape[-1] if shape else 0
-            numbered = (
-                ours.columns if width == ours.width else [f"column_{n}" for n in range(width)]
-            )
-            names = list(dtype.names or numbered)
-        else:
-            names = read_table(file, [TIME_COLUMN]).spelled
-    columns = tuple(name for name in names if name.lower() not in _NOT_INPUTS)
-    return ours if columns == ours.columns else ExternalFeatures(columns=columns)

@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from earscape.audio.arrays import Floats
 from earscape.errors import InvalidOptionError
-from earscape.features.files import MASK_COLUMN
+from earscape.io.feature_files import MASK_COLUMN
 from earscape.io.studies import StudyRow
 from earscape_training.data.corpus import Recording, duration_s, fingerprint
 from earscape_training.data.listing import find_table
