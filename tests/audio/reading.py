@@ -4,7 +4,7 @@ import numpy as np
 
 from earscape.audio.limits import Limits
 from earscape.audio.options import AudioOptions
-from earscape.audio.source import read_blocks
+from earscape.audio.source import probe, read_blocks
 
 
 def blocks_of(audio, **options):
@@ -17,6 +17,10 @@ def decoded(audio, **options):
 
 def length_s(audio):
     return sum(len(block.samples) / block.rate_hz for block in blocks_of(audio))
+
+
+def probed_s(path):
+    return probe(path, AudioOptions()).duration_s
 
 
 def chunk(name, body):

@@ -10,9 +10,9 @@ import soxr
 
 from earscape.audio.limits import Limits
 from earscape.audio.options import AudioOptions
-from earscape.audio.source import probe_duration_s, read_blocks
-from earscape.errors import DamagedAudioError, LimitExceededError
-from tests.audio.reading import chunk, decoded, length_s, with_chunks
+from earscape.audio.source import probe, read_blocks
+from earscape.errors import DamagedAudioError, EarscapeError, LimitExceededError
+from tests.audio.reading import chunk, decoded, length_s, probed_s, with_chunks
 from tests.support.sounds import RATE, amr, encoded, noise, sample, saved, with_data_size
 
 X = sample("music", 2)
@@ -117,7 +117,7 @@ def test_a_wav_past_4_gib(tmp_path, claimed):
     with (tmp_path / "big.wav").open("wb") as file:
         file.write(with_data_size(header.getvalue(), claimed))
         file.truncate(44 + 1400 * 192000 * 16)  # sparse
-    assert probe_duration_s(tmp_path / "big.wav") == 1400
+    assert probed_s(tmp_path / "big.wav") == 1400
     if claimed < 2**31:  # the other takes seconds to search for joins
         with pytest.raises(LimitExceededError, match="1399 s"):
             next(read_blocks(tmp_path / "big.wav", AudioOptions(), Limits(1399)))
@@ -132,23 +132,37 @@ def test_compressed_files_joined_padded_or_gzipped(form, tmp_path):
     for variant, times in ((body, 1), (body * 3, 3), (body + bytes(3 << 20), 1)):
         (tmp_path / "file").write_bytes(variant)
         assert length_s(variant) == pytest.approx(times * alone_s, abs=0.1)
-        assert probe_duration_s(tmp_path / "file") == pytest.approx(times * alone_s, abs=0.1)
+        assert probed_s(tmp_path / "file") == pytest.approx(times * alone_s, abs=0.1)
 
 
 @pytest.mark.parametrize("form", ["FLAC", "MP3", "Opus", "Matroska"])
 def test_the_probe_does_not_believe_a_file_that_was_cut_off(form, tmp_path):
     body = COMPRESSED[form](sample("music", 30))
     (tmp_path / "file").write_bytes(body[: len(body) // 2])
-    assert probe_duration_s(tmp_path / "file") == pytest.approx(
-        length_s(tmp_path / "file"), abs=0.3
-    )
+    assert probed_s(tmp_path / "file") == pytest.approx(length_s(tmp_path / "file"), abs=0.3)
 
 
-@pytest.mark.parametrize("content", [b"", b"text", gzip.compress(WAV), WAV[:44]])
-def test_the_probe_gives_none_if_it_cannot_tell(content, tmp_path):
+@pytest.mark.parametrize("count", [1601, 4096, 100_003, 500_000])
+def test_the_probe_is_exact_for_lossless_audio(count, tmp_path):
+    x = np.resize(X, (count, 2))
+    flac = saved(x, form="FLAC")
+    for content in (saved(x), flac, gzip.compress(flac)):
+        (tmp_path / "file").write_bytes(content)
+        assert probe(tmp_path / "file", AudioOptions()) == (count / RATE, RATE, 2)
+    (tmp_path / "file").write_bytes(saved(x)[44:])
+    options = AudioOptions(encoding="pcm_s16le", sample_rate=8000)
+    assert probe(tmp_path / "file", options) == (count / 4000, 8000, 1)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b"", "empty"), (b"text", "not audio"), (WAV[:44], "no samples"), (saved(X, 1000), "1000 Hz")],
+    ids=["empty", "text", "header", "slow"],
+)
+def test_the_probe_refuses_as_decoding_does(content, cause, tmp_path):
     (tmp_path / "file").write_bytes(content)
-    assert probe_duration_s(tmp_path / "file") is None
-    assert probe_duration_s(tmp_path / "missing") is None
+    with pytest.raises(EarscapeError, match=cause):
+        probed_s(tmp_path / "file")
 
 
 @pytest.mark.parametrize("form", ["Matroska", "WebM", "Opus", "M4A", "TS", "FLAC"])

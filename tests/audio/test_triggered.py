@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from earscape.audio.blocks import BLOCK_SAMPLES
-from earscape.audio.source import probe_duration_s
 from earscape.errors import LimitExceededError
-from tests.audio.reading import decoded
+from tests.audio.reading import decoded, probed_s
 from tests.support.sounds import RATE, noise, saved
 
 
@@ -32,7 +31,7 @@ def test_silences_are_restored(at, form):
 
 def test_the_probe_counts_them(tmp_path):
     (tmp_path / "20260314_053000T.WAV").write_bytes(_file(_sound(RATE), _marker(6250)))
-    assert probe_duration_s(tmp_path / "20260314_053000T.WAV") == pytest.approx(101)
+    assert probed_s(tmp_path / "20260314_053000T.WAV") == pytest.approx(101)
 
 
 def test_an_impossible_count_is_refused():

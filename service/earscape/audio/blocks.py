@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,14 @@ class Block:
 
     samples: Floats  # (samples, channels)
     rate_hz: int
+
+
+class AudioShape(NamedTuple):
+    """The length of a recording, and the rate and width of its blocks."""
+
+    duration_s: float
+    rate_hz: int
+    channels: int
 
 
 def silence(count: int, rate_hz: int, channels: int) -> Iterator[Block]:

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import av
 from av.container import InputContainer
 
-from earscape.audio.blocks import BLOCK_SAMPLES, Block
+from earscape.audio.blocks import BLOCK_SAMPLES, AudioShape, Block
 from earscape.audio.conform import conformed
 from earscape.audio.containers.signatures import HEAD_BYTES
 from earscape.audio.containers.view import FileView
@@ -31,8 +31,8 @@ class CompressedDecoder:
         self._view = view
         self._feeder = Feeder(view)
 
-    def duration_s(self) -> float | None:
-        """Return the length from the packets' times, since headers are often wrong about it."""
+    def shape(self) -> AudioShape | None:
+        """Return the shape, by the packets' times, since headers are often wrong about it."""
         with self._feeder.checked(), _as_damage(), self._open() as container:
             track = audio_track(container)
             packets = self._packets(container)
@@ -41,12 +41,12 @@ class CompressedDecoder:
                 return None
             if container.format.name.startswith(_INDEXED) and container.duration:
                 container.seek(max(0, container.duration - 5 * av.time_base))
-                packets = self._packets(container)
-                end = max((p.pts + (p.duration or 0) for p in packets if p.pts), default=first.pts)
-                ticks = end - max(first.pts, 0)
+                ends = (p.pts + (p.duration or 0) for p in self._packets(container) if p.pts)
+                ticks = max(ends, default=0) - max(first.pts, 0)
             else:
                 ticks = (first.duration or 0) + sum(packet.duration or 0 for packet in packets)
-            return float(ticks * (track.time_base or 0)) or None
+            shape = AudioShape(float(ticks * (track.time_base or 0)), track.rate, track.channels)
+        return shape if min(shape) > 0 else None
 
     def blocks(self, limits: Limits) -> Iterator[Block]:
         """Yield the audio."""

@@ -3,19 +3,19 @@
 from collections.abc import Iterator
 from typing import BinaryIO, Protocol
 
-from earscape.audio.blocks import Block
+from earscape.audio.blocks import AudioShape, Block
 from earscape.audio.conform import conformed
 from earscape.audio.containers import chunks
 from earscape.audio.containers.joins import end_of_first, without_padding
 from earscape.audio.containers.layout import read_layout
-from earscape.audio.containers.signatures import HEAD_BYTES, format_name
+from earscape.audio.containers.signatures import GZIP, HEAD_BYTES, format_name
 from earscape.audio.containers.view import FileView
 from earscape.audio.gzipped import inflated
 from earscape.audio.limits import Limits
 from earscape.audio.pcm import PcmFormat, read_headerless
 from earscape.audio.plain import open_plain
-from earscape.audio.triggered import may_be_triggered, skipped_s, with_silences
-from earscape.errors import EmptyAudioError, LimitExceededError
+from earscape.audio.triggered import may_be_triggered, with_silences
+from earscape.errors import DamagedAudioError, EmptyAudioError, LimitExceededError
 from earscape.io.cancellation import until_cancelled
 
 # Opening a file costs as much as decoding a second of it.
@@ -26,8 +26,8 @@ _MAX_JOINS_PER_S = 50
 class FileDecoder(Protocol):
     """Decodes one file, of possibly several that were joined."""
 
-    def duration_s(self) -> float | None:
-        """Return the length of the audio, if it can be told without decoding."""
+    def shape(self) -> AudioShape | None:
+        """Return the shape of the audio, if it can be told without decoding."""
 
     def blocks(self, limits: Limits) -> Iterator[Block]:
         """Yield the audio, at the rate and width that it is stored in."""
@@ -44,17 +44,23 @@ def decode(file: BinaryIO, limits: Limits, pcm: PcmFormat | None = None) -> Iter
             yield from until_cancelled(with_silences(conformed(_joined(view, limits)), limits))
 
 
-def probe(file: BinaryIO, name: str) -> float | None:
-    """Return the length of the audio in a seekable file, if it can be told without decoding."""
+def stated_shape(file: BinaryIO, name: str) -> AudioShape | None:
+    """Return the shape of the audio in a seekable file, if it can be told without decoding."""
     view = FileView.of(file)
-    total_s = 0.0
-    for decoder in _decoders(view):
-        if (duration_s := decoder.duration_s()) is None:
+    header = view.at(0, 1024)
+    if GZIP.match(header) or may_be_triggered(header, name):
+        return None
+    shapes = []
+    for decoder in until_cancelled(_decoders(view)):
+        try:
+            shape = decoder.shape()
+        except DamagedAudioError:  # decoding may get further, or will say why not
             return None
-        total_s += duration_s
-    if may_be_triggered(view.at(0, 1024), name):
-        total_s += skipped_s(conformed(_joined(view, Limits())))
-    return total_s or None
+        if shape is None or shape.duration_s < 1 / _MAX_JOINS_PER_S:
+            return None
+        shapes.append(shape)
+    duration_s = sum(shape.duration_s for shape in shapes)
+    return shapes[0]._replace(duration_s=duration_s) if shapes else None
 
 
 def _joined(view: FileView, limits: Limits) -> Iterator[Block]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import soundfile
 
-from earscape.audio.blocks import BLOCK_SAMPLES, Block
+from earscape.audio.blocks import BLOCK_SAMPLES, AudioShape, Block
 from earscape.audio.containers import chunks
 from earscape.audio.containers.layout import Layout
 from earscape.audio.containers.view import FileView
@@ -25,9 +25,10 @@ class PlainDecoder:
     samples: FileView
     form: SampleFormat
 
-    def duration_s(self) -> float:
-        """Return the length of the audio."""
-        return self.samples.size // self.form.frame_bytes / self.form.rate_hz
+    def shape(self) -> AudioShape:
+        """Return the shape of the audio."""
+        count = self.samples.size // self.form.frame_bytes
+        return AudioShape(count / self.form.rate_hz, self.form.rate_hz, self.form.channels)
 
     def blocks(self, limits: Limits) -> Iterator[Block]:
         """Yield the audio."""

@@ -11,13 +11,13 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from earscape.audio.blocks import BLOCK_SAMPLES, Block
-from earscape.audio.decode import decode, probe
+from earscape.audio.blocks import BLOCK_SAMPLES, AudioShape, Block
+from earscape.audio.decode import decode, stated_shape
 from earscape.audio.limits import Limits
 from earscape.audio.options import AudioOptions
 from earscape.audio.pcm import PcmFormat
 from earscape.audio.temporary import PIECE_BYTES, temporary_copy
-from earscape.errors import EarscapeError, InvalidOptionError
+from earscape.errors import InvalidOptionError
 from earscape.io.cancellation import until_cancelled
 
 File = str | os.PathLike[str] | bytes | BinaryIO
@@ -48,23 +48,33 @@ def read_blocks(audio: Audio, options: AudioOptions, limits: Limits) -> Generato
         yield from decode(file, limits, pcm)
 
 
-def probe_duration_s(path: str | os.PathLike[str]) -> float | None:
-    """Return the length that a file will decode to, without decoding it.
+def probe(path: str | os.PathLike[str], options: AudioOptions) -> AudioShape:
+    """Tell a file's length, rate and channel count, without decoding it if possible.
 
-    It is exact for uncompressed audio, and within a few frames for compressed audio. MP3, AAC and
-    AMR files state no length that can be trusted, so their packets are counted.
+    The length is exact for lossless audio, and within a few frames for lossy audio. Gzipped,
+    triggered and headerless files are read through.
 
     Args:
         path: An audio file.
+        options: How to read headerless samples.
 
     Returns:
-        The length in seconds, or None if the file is gzipped, unreadable or not audio.
+        The shape of what `read_blocks` will yield.
+
+    Raises:
+        EarscapeError: The audio is empty, unsupported or past a limit, or its header is damaged.
+        OSError: The file cannot be read.
     """
-    try:
-        with Path(path).open("rb") as file:
-            return probe(file, os.fspath(path))
-    except (EarscapeError, OSError):
-        return None
+    limits = Limits()
+    pcm = pcm_format(options, limits)
+    with opened(path) as file:
+        if not pcm and (shape := stated_shape(file, os.fspath(path))):
+            limits.check(shape.rate_hz, shape.channels, 0)
+            return shape
+        count = 0
+        for block in decode(file, limits, pcm):
+            count += len(block.samples)
+    return AudioShape(count / block.rate_hz, block.rate_hz, block.samples.shape[1])
 
 
 def pcm_format(options: AudioOptions, limits: Limits) -> PcmFormat | None:

@@ -45,12 +45,6 @@ def with_silences(blocks: Iterable[Block], limits: Limits) -> Iterator[Block]:
         yield from silence(count, block.rate_hz, 1)
 
 
-def skipped_s(blocks: Iterable[Block]) -> float:
-    """Return how much longer `with_silences` makes the audio."""
-    pairs = _split_at_markers(blocks)
-    return sum((count - _MARKER) / block.rate_hz for block, count in pairs if count)
-
-
 def _split_at_markers(blocks: Iterable[Block]) -> Iterator[tuple[Block, int]]:
     """Yield the audio between markers, each piece with the number of samples skipped after it."""
     held: Block | None = None

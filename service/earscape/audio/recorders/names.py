@@ -37,14 +37,15 @@ _EARLIEST_BARE_YEAR = 2010
 
 
 def from_name(name: str) -> RecordingInfo:
-    """Return the time in a file's name. Any folders before it are ignored."""
+    """Return the first time in a file's name. Any folders before it are ignored."""
     name = name.replace("\\", "/").rpartition("/")[2][-255:]
     serial = None
-    if match := _SOUNDTRAP.search(name):
+    dated = _FULL_DATE.search(name)
+    if (match := _SOUNDTRAP.search(name)) and not (dated and dated.start() < match.start()):
         start = _if_recent(time_of(match))
         serial = match["serial"]
-    elif match := _FULL_DATE.search(name):
-        start = _full_date(match)
+    elif dated:
+        start = _full_date(dated)
     elif match := _ZOOM.match(name):
         start = _if_recent(time_of(match))
     elif match := _HEX_SECONDS.match(name):
