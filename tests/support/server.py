@@ -18,9 +18,9 @@ from prometheus_client.parser import text_string_to_metric_families
 COMMAND = [sys.executable, "-m", "earscape"]
 
 
-def earscape(*arguments, stdin=b"", cwd=None, **variables):
+def earscape(*arguments, stdin=b"", cwd=None, command=COMMAND, **variables):
     done = subprocess.run(
-        [*COMMAND, *map(str, arguments)],
+        [*command, *map(str, arguments)],
         input=stdin,
         capture_output=True,
         cwd=cwd,

@@ -36,3 +36,9 @@ class Options(AudioOptions, frozen=True):
             raise ValueError(
                 f"{value[:60]!r} is not a time like 2026-03-14T09:00:00+01:00"
             ) from None
+
+
+class WindowOptions(Options, frozen=True):
+    """The options of the tasks that list their windows."""
+
+    windows: bool = Field(default=True, description="False leaves the windows out of the answer.")

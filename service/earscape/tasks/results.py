@@ -28,6 +28,7 @@ class Stretch(NamedTuple):
     label: str | None
     confidence: float
     channel: int | None = None
+    wearer_speaking: bool | None = None
 
 
 class ClipScore(NamedTuple):
@@ -42,6 +43,14 @@ class ModelId(BaseModel):
 
     name: str
     version: str
+
+
+class Recorder(BaseModel):
+    """What a file says of the device that made it."""
+
+    serial: str | None = None
+    latitude: float | None = Field(default=None, description="In degrees.")
+    longitude: float | None = Field(default=None, description="In degrees.")
 
 
 class Envelope(BaseModel):
@@ -71,6 +80,8 @@ def envelope(audio: AudioInfo, start: datetime | None, model: Model, usage: Usag
 
 class Result(Envelope):
     """A task's answer for one recording."""
+
+    recorder: Recorder | None = Field(default=None, exclude_if=lambda recorder: recorder is None)
 
     def spans(self) -> Iterable[Timed]:
         """Return all the parts that should get clock times."""

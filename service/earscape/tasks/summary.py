@@ -27,14 +27,14 @@ class Transition(BaseModel):
 
 
 class Tally:
-    """Running totals of stretches of time, taken in order."""
+    """Running totals of stretches of time, taken in order, after any `last_label`."""
 
-    def __init__(self) -> None:
+    def __init__(self, last_label: str | None = None) -> None:
         self.changes = 0
         self.silent_s = 0.0
         self.unknown_s = 0.0
         self._seconds: dict[str, float] = defaultdict(float)
-        self._last: str | None = None
+        self.last_label = last_label
 
     def add(self, label: str | None, seconds: float) -> None:
         """Count one stretch in. Silence and unknown sounds are no change of label.
@@ -49,8 +49,8 @@ class Tally:
             self.unknown_s += seconds
         elif seconds > 0:
             self._seconds[label] += seconds
-            self.changes += self._last not in {None, label}
-            self._last = label
+            self.changes += self.last_label not in {None, label}
+            self.last_label = label
 
     @property
     def seconds_by_label(self) -> dict[str, float]:

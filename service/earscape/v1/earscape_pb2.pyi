@@ -66,7 +66,7 @@ class ClassifySceneRequest(_message.Message):
     def __init__(self, audio: _Optional[bytes] = ..., model: _Optional[str] = ..., gain_db: _Optional[float] = ..., channel: _Optional[int] = ..., start_time: _Optional[str] = ..., encoding: _Optional[_Union[Encoding, str]] = ..., sample_rate: _Optional[int] = ..., channels: _Optional[int] = ...) -> None: ...
 
 class ClassifySceneResponse(_message.Message):
-    __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "label", "confidence", "environment", "speech_probability", "program", "level_dbfs", "scores", "unknown", "unknown_probability")
+    __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "label", "confidence", "environment", "speech_probability", "program", "level_dbfs", "scores", "unknown", "unknown_probability", "recorder")
     class ScoresEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -90,6 +90,7 @@ class ClassifySceneResponse(_message.Message):
     SCORES_FIELD_NUMBER: _ClassVar[int]
     UNKNOWN_FIELD_NUMBER: _ClassVar[int]
     UNKNOWN_PROBABILITY_FIELD_NUMBER: _ClassVar[int]
+    RECORDER_FIELD_NUMBER: _ClassVar[int]
     duration_s: float
     silent: bool
     clipped: bool
@@ -106,10 +107,11 @@ class ClassifySceneResponse(_message.Message):
     scores: _containers.ScalarMap[str, float]
     unknown: bool
     unknown_probability: float
-    def __init__(self, duration_s: _Optional[float] = ..., silent: _Optional[bool] = ..., clipped: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., model: _Optional[_Union[ModelId, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., label: _Optional[str] = ..., confidence: _Optional[float] = ..., environment: _Optional[str] = ..., speech_probability: _Optional[float] = ..., program: _Optional[str] = ..., level_dbfs: _Optional[float] = ..., scores: _Optional[_Mapping[str, float]] = ..., unknown: _Optional[bool] = ..., unknown_probability: _Optional[float] = ...) -> None: ...
+    recorder: Recorder
+    def __init__(self, duration_s: _Optional[float] = ..., silent: _Optional[bool] = ..., clipped: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., model: _Optional[_Union[ModelId, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., label: _Optional[str] = ..., confidence: _Optional[float] = ..., environment: _Optional[str] = ..., speech_probability: _Optional[float] = ..., program: _Optional[str] = ..., level_dbfs: _Optional[float] = ..., scores: _Optional[_Mapping[str, float]] = ..., unknown: _Optional[bool] = ..., unknown_probability: _Optional[float] = ..., recorder: _Optional[_Union[Recorder, _Mapping]] = ...) -> None: ...
 
 class GetTimelineRequest(_message.Message):
-    __slots__ = ("audio", "model", "gain_db", "channel", "start_time", "encoding", "sample_rate", "channels", "aggregation", "context_windows")
+    __slots__ = ("audio", "model", "gain_db", "channel", "start_time", "encoding", "sample_rate", "channels", "aggregation", "context_windows", "windows")
     AUDIO_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     GAIN_DB_FIELD_NUMBER: _ClassVar[int]
@@ -120,6 +122,7 @@ class GetTimelineRequest(_message.Message):
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
     AGGREGATION_FIELD_NUMBER: _ClassVar[int]
     CONTEXT_WINDOWS_FIELD_NUMBER: _ClassVar[int]
+    WINDOWS_FIELD_NUMBER: _ClassVar[int]
     audio: bytes
     model: str
     gain_db: float
@@ -130,10 +133,11 @@ class GetTimelineRequest(_message.Message):
     channels: int
     aggregation: Aggregation
     context_windows: int
-    def __init__(self, audio: _Optional[bytes] = ..., model: _Optional[str] = ..., gain_db: _Optional[float] = ..., channel: _Optional[int] = ..., start_time: _Optional[str] = ..., encoding: _Optional[_Union[Encoding, str]] = ..., sample_rate: _Optional[int] = ..., channels: _Optional[int] = ..., aggregation: _Optional[_Union[Aggregation, str]] = ..., context_windows: _Optional[int] = ...) -> None: ...
+    windows: bool
+    def __init__(self, audio: _Optional[bytes] = ..., model: _Optional[str] = ..., gain_db: _Optional[float] = ..., channel: _Optional[int] = ..., start_time: _Optional[str] = ..., encoding: _Optional[_Union[Encoding, str]] = ..., sample_rate: _Optional[int] = ..., channels: _Optional[int] = ..., aggregation: _Optional[_Union[Aggregation, str]] = ..., context_windows: _Optional[int] = ..., windows: _Optional[bool] = ...) -> None: ...
 
 class GetTimelineResponse(_message.Message):
-    __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "summary", "segments", "windows")
+    __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "summary", "segments", "windows", "recorder")
     DURATION_S_FIELD_NUMBER: _ClassVar[int]
     SILENT_FIELD_NUMBER: _ClassVar[int]
     CLIPPED_FIELD_NUMBER: _ClassVar[int]
@@ -144,6 +148,7 @@ class GetTimelineResponse(_message.Message):
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
     SEGMENTS_FIELD_NUMBER: _ClassVar[int]
     WINDOWS_FIELD_NUMBER: _ClassVar[int]
+    RECORDER_FIELD_NUMBER: _ClassVar[int]
     duration_s: float
     silent: bool
     clipped: bool
@@ -154,10 +159,11 @@ class GetTimelineResponse(_message.Message):
     summary: Summary
     segments: _containers.RepeatedCompositeFieldContainer[Window]
     windows: _containers.RepeatedCompositeFieldContainer[Window]
-    def __init__(self, duration_s: _Optional[float] = ..., silent: _Optional[bool] = ..., clipped: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., model: _Optional[_Union[ModelId, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., summary: _Optional[_Union[Summary, _Mapping]] = ..., segments: _Optional[_Iterable[_Union[Window, _Mapping]]] = ..., windows: _Optional[_Iterable[_Union[Window, _Mapping]]] = ...) -> None: ...
+    recorder: Recorder
+    def __init__(self, duration_s: _Optional[float] = ..., silent: _Optional[bool] = ..., clipped: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., model: _Optional[_Union[ModelId, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., summary: _Optional[_Union[Summary, _Mapping]] = ..., segments: _Optional[_Iterable[_Union[Window, _Mapping]]] = ..., windows: _Optional[_Iterable[_Union[Window, _Mapping]]] = ..., recorder: _Optional[_Union[Recorder, _Mapping]] = ...) -> None: ...
 
 class DetectChainsawRequest(_message.Message):
-    __slots__ = ("audio", "model", "gain_db", "channel", "start_time", "encoding", "sample_rate", "channels", "threshold")
+    __slots__ = ("audio", "model", "gain_db", "channel", "start_time", "encoding", "sample_rate", "channels", "threshold", "windows")
     AUDIO_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     GAIN_DB_FIELD_NUMBER: _ClassVar[int]
@@ -167,6 +173,7 @@ class DetectChainsawRequest(_message.Message):
     SAMPLE_RATE_FIELD_NUMBER: _ClassVar[int]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
     THRESHOLD_FIELD_NUMBER: _ClassVar[int]
+    WINDOWS_FIELD_NUMBER: _ClassVar[int]
     audio: bytes
     model: str
     gain_db: float
@@ -176,10 +183,11 @@ class DetectChainsawRequest(_message.Message):
     sample_rate: int
     channels: int
     threshold: float
-    def __init__(self, audio: _Optional[bytes] = ..., model: _Optional[str] = ..., gain_db: _Optional[float] = ..., channel: _Optional[int] = ..., start_time: _Optional[str] = ..., encoding: _Optional[_Union[Encoding, str]] = ..., sample_rate: _Optional[int] = ..., channels: _Optional[int] = ..., threshold: _Optional[float] = ...) -> None: ...
+    windows: bool
+    def __init__(self, audio: _Optional[bytes] = ..., model: _Optional[str] = ..., gain_db: _Optional[float] = ..., channel: _Optional[int] = ..., start_time: _Optional[str] = ..., encoding: _Optional[_Union[Encoding, str]] = ..., sample_rate: _Optional[int] = ..., channels: _Optional[int] = ..., threshold: _Optional[float] = ..., windows: _Optional[bool] = ...) -> None: ...
 
 class DetectChainsawResponse(_message.Message):
-    __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "detected", "probability", "threshold", "events", "windows", "label")
+    __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "detected", "probability", "threshold", "events", "windows", "label", "recorder")
     DURATION_S_FIELD_NUMBER: _ClassVar[int]
     SILENT_FIELD_NUMBER: _ClassVar[int]
     CLIPPED_FIELD_NUMBER: _ClassVar[int]
@@ -193,6 +201,7 @@ class DetectChainsawResponse(_message.Message):
     EVENTS_FIELD_NUMBER: _ClassVar[int]
     WINDOWS_FIELD_NUMBER: _ClassVar[int]
     LABEL_FIELD_NUMBER: _ClassVar[int]
+    RECORDER_FIELD_NUMBER: _ClassVar[int]
     duration_s: float
     silent: bool
     clipped: bool
@@ -206,7 +215,8 @@ class DetectChainsawResponse(_message.Message):
     events: _containers.RepeatedCompositeFieldContainer[ChainsawEvent]
     windows: _containers.RepeatedCompositeFieldContainer[Window]
     label: str
-    def __init__(self, duration_s: _Optional[float] = ..., silent: _Optional[bool] = ..., clipped: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., model: _Optional[_Union[ModelId, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., detected: _Optional[bool] = ..., probability: _Optional[float] = ..., threshold: _Optional[float] = ..., events: _Optional[_Iterable[_Union[ChainsawEvent, _Mapping]]] = ..., windows: _Optional[_Iterable[_Union[Window, _Mapping]]] = ..., label: _Optional[str] = ...) -> None: ...
+    recorder: Recorder
+    def __init__(self, duration_s: _Optional[float] = ..., silent: _Optional[bool] = ..., clipped: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., model: _Optional[_Union[ModelId, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., detected: _Optional[bool] = ..., probability: _Optional[float] = ..., threshold: _Optional[float] = ..., events: _Optional[_Iterable[_Union[ChainsawEvent, _Mapping]]] = ..., windows: _Optional[_Iterable[_Union[Window, _Mapping]]] = ..., label: _Optional[str] = ..., recorder: _Optional[_Union[Recorder, _Mapping]] = ...) -> None: ...
 
 class ScoreEgocentricRequest(_message.Message):
     __slots__ = ("audio", "model", "gain_db", "channel", "start_time", "encoding", "sample_rate", "channels", "step_s", "max_gap_s", "mask_column", "participant_mean")
@@ -237,7 +247,7 @@ class ScoreEgocentricRequest(_message.Message):
     def __init__(self, audio: _Optional[bytes] = ..., model: _Optional[str] = ..., gain_db: _Optional[float] = ..., channel: _Optional[int] = ..., start_time: _Optional[str] = ..., encoding: _Optional[_Union[Encoding, str]] = ..., sample_rate: _Optional[int] = ..., channels: _Optional[int] = ..., step_s: _Optional[float] = ..., max_gap_s: _Optional[float] = ..., mask_column: _Optional[str] = ..., participant_mean: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class ScoreEgocentricResponse(_message.Message):
-    __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "summary", "segments")
+    __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "summary", "segments", "recorder")
     DURATION_S_FIELD_NUMBER: _ClassVar[int]
     SILENT_FIELD_NUMBER: _ClassVar[int]
     CLIPPED_FIELD_NUMBER: _ClassVar[int]
@@ -247,6 +257,7 @@ class ScoreEgocentricResponse(_message.Message):
     USAGE_FIELD_NUMBER: _ClassVar[int]
     SUMMARY_FIELD_NUMBER: _ClassVar[int]
     SEGMENTS_FIELD_NUMBER: _ClassVar[int]
+    RECORDER_FIELD_NUMBER: _ClassVar[int]
     duration_s: float
     silent: bool
     clipped: bool
@@ -256,7 +267,8 @@ class ScoreEgocentricResponse(_message.Message):
     usage: Usage
     summary: Summary
     segments: _containers.RepeatedCompositeFieldContainer[Window]
-    def __init__(self, duration_s: _Optional[float] = ..., silent: _Optional[bool] = ..., clipped: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., model: _Optional[_Union[ModelId, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., summary: _Optional[_Union[Summary, _Mapping]] = ..., segments: _Optional[_Iterable[_Union[Window, _Mapping]]] = ...) -> None: ...
+    recorder: Recorder
+    def __init__(self, duration_s: _Optional[float] = ..., silent: _Optional[bool] = ..., clipped: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., model: _Optional[_Union[ModelId, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., summary: _Optional[_Union[Summary, _Mapping]] = ..., segments: _Optional[_Iterable[_Union[Window, _Mapping]]] = ..., recorder: _Optional[_Union[Recorder, _Mapping]] = ...) -> None: ...
 
 class ListModelsRequest(_message.Message):
     __slots__ = ()
@@ -494,6 +506,16 @@ class ChainsawEvent(_message.Message):
     end_time: str
     channel: int
     def __init__(self, start_s: _Optional[float] = ..., end_s: _Optional[float] = ..., probability: _Optional[float] = ..., rank: _Optional[int] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., channel: _Optional[int] = ...) -> None: ...
+
+class Recorder(_message.Message):
+    __slots__ = ("serial", "latitude", "longitude")
+    SERIAL_FIELD_NUMBER: _ClassVar[int]
+    LATITUDE_FIELD_NUMBER: _ClassVar[int]
+    LONGITUDE_FIELD_NUMBER: _ClassVar[int]
+    serial: str
+    latitude: float
+    longitude: float
+    def __init__(self, serial: _Optional[str] = ..., latitude: _Optional[float] = ..., longitude: _Optional[float] = ...) -> None: ...
 
 class ModelId(_message.Message):
     __slots__ = ("name", "version")

@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from earscape.tasks.options import Options
+from earscape.tasks.options import WindowOptions
 
 
-class ChainsawOptions(Options, frozen=True):
+class ChainsawOptions(WindowOptions, frozen=True):
     """The options of chainsaw detection."""
 
     threshold: float | None = Field(

@@ -13,7 +13,7 @@ from earscape.models.scored import PipelineConfig
 from earscape.tasks.base import Live, Task
 from earscape.tasks.egocentric.live import PlaceDecider
 from earscape.tasks.egocentric.options import EgocentricOptions
-from earscape.tasks.egocentric.places import PlaceAnalyser
+from earscape.tasks.egocentric.recording import PlaceAnalyser
 from earscape.tasks.egocentric.results import EgocentricResult, PlaceSegment
 
 __all__ = ["EGOCENTRIC", "EgocentricOptions", "EgocentricResult", "PlaceSegment"]

@@ -8,8 +8,9 @@ from earscape.models.manifest import EgocentricManifest
 from earscape.models.scored import Scored
 from earscape.tasks.base import Decision, Resumption
 from earscape.tasks.egocentric.options import EgocentricOptions
-from earscape.tasks.egocentric.places import PlaceTracker
+from earscape.tasks.egocentric.places import places
 from earscape.tasks.egocentric.results import PlaceSegment, PlaceSummary
+from earscape.tasks.egocentric.totals import PlaceTotals
 from earscape.tasks.smoothing import CusumSmoother
 
 
@@ -20,12 +21,14 @@ class PlaceDecider:
         self, manifest: EgocentricManifest, options: EgocentricOptions, start: Resumption
     ) -> None:
         self._names = manifest.label_names
-        self._tracker = PlaceTracker(manifest, options)
+        self._manifest = manifest
+        self._totals = PlaceTotals(options.step_s)
         self._smoother = CusumSmoother(len(self._names), manifest.steadiness, start.label)
 
     def push(self, scored: Scored) -> Iterator[tuple[PlaceSegment, Decision | None]]:
         """Yield each segment, with the decision that holds after it."""
-        for segment in self._tracker.push(scored):
+        for segment, scored_s in places(self._manifest, scored):
+            self._totals.add(segment, scored_s)
             if segment.silent or segment.unknown:
                 yield segment, None
                 continue
@@ -35,4 +38,4 @@ class PlaceDecider:
 
     def finish(self, duration_s: float) -> tuple[None, PlaceSummary]:
         """Return the totals."""
-        return None, self._tracker.finish(duration_s)
+        return None, self._totals.take(duration_s)

@@ -1,67 +1,26 @@
-"""Scored windows to places, and their totals."""
+"""Scored windows to places."""
+
+from collections.abc import Iterator
 
 import numpy as np
 
-from earscape.errors import EmptyAudioError, FeatureMismatchError
+from earscape.errors import FeatureMismatchError
 from earscape.models.manifest import EgocentricManifest
-from earscape.models.scored import AudioInfo, Scored
-from earscape.tasks.base import Findings
-from earscape.tasks.egocentric.options import EgocentricOptions
-from earscape.tasks.egocentric.results import PlaceSegment, PlaceSummary
-from earscape.tasks.egocentric.steps import StepCounter
-from earscape.tasks.summary import Tally, Transition
+from earscape.models.scored import Scored
+from earscape.tasks.egocentric.results import PlaceSegment
 
 
-class PlaceTracker:
-    """Labels segments one by one, and keeps only their totals."""
+def places(manifest: EgocentricManifest, scored: Scored) -> Iterator[tuple[PlaceSegment, float]]:
+    """Yield a segment for each window, with the seconds of frames that it had.
 
-    def __init__(self, manifest: EgocentricManifest, options: EgocentricOptions) -> None:
-        self._manifest = manifest
-        self._names = manifest.label_names
-        self._scored_s = 0.0
-        self._tally = Tally()
-        self._steps = StepCounter(options.step_s)
-
-    def push(self, scored: Scored) -> list[PlaceSegment]:
-        """Return a segment for each window.
-
-        Raises:
-            FeatureMismatchError: The model's scores are not numbers.
-        """
-        self._scored_s += len(scored) * self._manifest.window_s - scored.padding_s
-        segments = [self._segment(scored, index) for index in range(len(scored))]
-        for segment in segments:
-            self._tally.add(segment.counted_as, segment.end_s - segment.start_s)
-            self._steps.add(segment.stretch())
-        return segments
-
-    def finish(self, duration_s: float) -> PlaceSummary:
-        """Return the totals.
-
-        Raises:
-            EmptyAudioError: There was no segment.
-        """
-        if not self._scored_s:
-            raise EmptyAudioError("There are no frames, or no run of them as long as 0.1 s.")
-        steps = self._steps
-        steps.close()
-        rate = steps.transitions.total() / max(1, steps.count)
-        return PlaceSummary(
-            **dict(self._tally.summary(steps.step_s, rate)),
-            steps=steps.count,
-            transitions=[
-                Transition(from_label=before, to_label=after, count=count)
-                for (before, after), count in steps.transitions.most_common()
-            ],
-            coverage=min(1.0, round(self._scored_s / duration_s, 2)),
-        )
-
-    def _segment(self, scored: Scored, index: int) -> PlaceSegment:
-        start_s = scored.starts_s[index]
-        speaking = None if scored.wearer_speaking is None else bool(scored.wearer_speaking[index])
-        if silent := bool(scored.silent[index]):  # a dead microphone is no evidence for any place
-            scores = np.full(len(self._names), 1 / len(self._names))
-            best = self._manifest.silence_index
+    Raises:
+        FeatureMismatchError: The model's scores are not numbers.
+    """
+    names = manifest.label_names
+    for index, (start_s, end_s, silent) in enumerate(scored.times()):
+        if silent:  # a dead microphone is no evidence for any place
+            scores = np.full(len(names), 1 / len(names))
+            best = manifest.silence_index
         else:
             scores = scored.scores[index].astype(float)
             best = int(scores.argmax())
@@ -70,29 +29,16 @@ class PlaceTracker:
                 f"The features at {start_s:.2f} s are far outside the model's range."
             )
         rounded = scores.round(5).tolist()
-        return PlaceSegment(
+        speaking = None if scored.wearer_speaking is None else bool(scored.wearer_speaking[index])
+        segment = PlaceSegment(
             start_s=start_s,
-            end_s=scored.ends_s[index],
-            label=self._names[best],
+            end_s=end_s,
+            label=names[best],
             confidence=rounded[best],
-            scores=dict(zip(self._names, rounded, strict=True)),
+            scores=dict(zip(names, rounded, strict=True)),
             wearer_speaking=not silent and speaking,
             silent=silent,
-            unknown=not silent and bool(scored.unknown[index] >= self._manifest.unknown_threshold),
+            unknown=not silent and bool(scored.unknown[index] >= manifest.unknown_threshold),
         )
-
-
-class PlaceAnalyser:
-    """Keeps every segment of a recording."""
-
-    def __init__(self, manifest: EgocentricManifest, options: EgocentricOptions) -> None:
-        self._tracker = PlaceTracker(manifest, options)
-        self._segments: list[PlaceSegment] = []
-
-    def push(self, scored: Scored) -> None:
-        """Take more windows."""
-        self._segments += self._tracker.push(scored)
-
-    def finish(self, audio: AudioInfo) -> Findings:
-        """Return the fields of an `EgocentricResult`."""
-        return {"summary": self._tracker.finish(audio.duration_s), "segments": self._segments}
+        padding_s = scored.padding_s if index == len(scored) - 1 else 0
+        yield segment, manifest.window_s - padding_s

@@ -35,7 +35,9 @@ class PlaceSegment:
 
     def stretch(self) -> Stretch:
         """Return it as it is counted."""
-        return Stretch(self.start_s, self.end_s, self.counted_as, self.confidence)
+        return Stretch(
+            self.start_s, self.end_s, self.counted_as, self.confidence, None, self.wearer_speaking
+        )
 
     def headline(self) -> tuple[str, float]:
         """Return its label and confidence."""

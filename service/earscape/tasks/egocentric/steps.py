@@ -33,6 +33,13 @@ class StepCounter:
             self._step = step
         self._within.add(segment.label, segment.end_s - segment.start_s)
 
+    def take(self) -> tuple[int, Counter[tuple[str, str]]]:
+        """Return the count and the transitions, and start both again from nothing."""
+        taken = (self.count, self.transitions)
+        self.count = 0
+        self.transitions = Counter()
+        return taken
+
     def close(self) -> None:
         """End the present step."""
         seconds = self._within.seconds_by_label

@@ -23,7 +23,7 @@ class SceneResult(Result):
     def rows(self) -> list[Row]:
         """Return one row."""
         first = dict.fromkeys(("label", "confidence", "duration_s"))
-        row = first | self.model_dump(exclude={"model", "usage", "scores"})
+        row = first | self.model_dump(exclude={"model", "usage", "scores", "recorder"})
         if self.unknown:
             row |= {"label": UNKNOWN, "environment": UNKNOWN}
         return [row]

@@ -2,11 +2,11 @@
 
 from pydantic import Field
 
-from earscape.tasks.options import Options
+from earscape.tasks.options import WindowOptions
 from earscape.tasks.smoothing import Aggregation
 
 
-class TimelineOptions(Options, frozen=True):
+class TimelineOptions(WindowOptions, frozen=True):
     """The options of a timeline."""
 
     aggregation: Aggregation = Field(
