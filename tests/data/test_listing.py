@@ -47,6 +47,7 @@ def test_label_tables(folder, table):
     [
         ("name,label\na.wav,chainsaw\n", "lacks file"),
         ("file,label\na.wav,\n", "Line 2 needs one label"),
+        ("file,label,start_ms,end_ms\na.wav,a,0,500\n", "looks like the start of a span"),
         ("file,chainsaw,environment\na.wav,1,1\n", "Line 2 needs one label"),
         ("file,label,split\na.wav,chainsaw,tset\n", "Line 2: split is 'tset'"),
         (

@@ -12,7 +12,7 @@ def study(root, text):
 def test_a_table_made_on_windows_reads_as_a_clean_one(tmp_path):
     text = (
         "\ufeffWard 3\r\nParticipant;Group;File;Start_s;End_s;Label\r\n"
-        "a;day shift;a\\1.WAV;0;1,5;café\r\n;;;;;\r\na;day\u00a0shift;a/1.wav;2;3;cafe\u0301\r\n"
+        "a;day shift;a\\1.WAV;0;1,5;café\r\n;;;;;\r\nA;Day\u00a0shift;a/1.wav;2;3;cafe\u0301\r\n"
     )
     rows = read_study_table(study(tmp_path, text), LABELLED)
     assert [(row.line, row.end_s, row.label) for row in rows] == [(3, 1.5, "café"), (5, 3, "café")]

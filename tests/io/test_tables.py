@@ -74,3 +74,9 @@ def test_an_escape_in_a_header_is_spelled_out(text, cause):
     with pytest.raises(InvalidTableError, match=cause) as caught:
         list(table_batches(read_table(io.BytesIO(text.encode()), names), names))
     assert r"a\x1b[2" in str(caught.value)
+
+
+def test_a_header_in_words_and_numbers_with_separators():
+    text = 'Frame Time\tStart (s)\n"1,200.25"\t1 200,5\n'
+    table = read_table(io.BytesIO(text.encode()), ["frameTime", "start"], {"start_s": "start"})
+    assert next(table_batches(table, ["frameTime", "start"])).rows.tolist() == [[1200.25, 1200.5]]

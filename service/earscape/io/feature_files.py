@@ -77,7 +77,7 @@ def read_columns(file: BinaryIO, required: Sequence[str], optional: Sequence[str
     """
     if array := open_npy(file):
         return _columns_of_array(array, required, optional)
-    table = read_table(file, required)
+    table = read_table(file, required, {name.lower(): name.lower() for name in optional})
     names = [*required, *(name for name in optional if name.lower() in table.columns)]
     return Columns(names, "Line", table_batches(table, names))
 

@@ -18,7 +18,7 @@ def normalise_name(text: str) -> str:
     """Return text in NFC, with plain spaces, nothing invisible, and no space at either end."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", _ODD_SPACE.sub(" ", text)))
-    return text.strip()
+    return text.replace("\0", "").strip()
 
 
 def name_key(text: str) -> str:

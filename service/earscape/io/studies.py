@@ -1,5 +1,6 @@
 """A study's table: whose each file is and, for training, where they were when."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -10,9 +11,9 @@ from earscape.io.names import FileFinder
 from earscape.io.tables import MissingColumnsError, Table, read_table
 
 ALIASES = {
-    **dict.fromkeys(("files", "filename", "file_name", "file name", "path"), "file"),
-    **dict.fromkeys(("start_s", "start (s)"), "start"),
-    **dict.fromkeys(("end_s", "end (s)"), "end"),
+    **dict.fromkeys(("files", "filename", "path", "filepath"), "file"),
+    **dict.fromkeys(("start_s", "start_sec", "start_seconds", "start_time_s"), "start"),
+    **dict.fromkeys(("end_s", "end_sec", "end_seconds", "end_time_s", "stop"), "end"),
     "participant_id": "participant",
 }
 """Other names for the columns of any table that lists files."""
@@ -82,6 +83,7 @@ def span_in(table: Table, line: int, cells: Mapping[str, str]) -> tuple[float, f
         InvalidTableError: One is missing or no number, or they are in the wrong order.
     """
     if not (cells.get("start") or cells.get("end")):
+        _refuse_other_times(line, cells)
         return None
     start_s = table.number(line, "start", cells.get("start", ""))
     end_s = table.number(line, "end", cells.get("end", ""))
@@ -90,10 +92,28 @@ def span_in(table: Table, line: int, cells: Mapping[str, str]) -> tuple[float, f
     return start_s, end_s
 
 
+def _refuse_other_times(line: int, cells: Mapping[str, str]) -> None:
+    """Refuse a span under other names, since its unit is not known. Clock times are no span."""
+    for name, cell in cells.items():
+        if name.startswith(("start", "begin", "onset")) and re.fullmatch(
+            r"\d{1,8}([.,]\d*)?", cell
+        ):
+            raise InvalidTableError(
+                f"Line {line}: {name!r} looks like the start of a span. Name its columns start_s "
+                "and end_s if they are in seconds; rename or remove them to take the whole file."
+            )
+
+
 def _rows(table: Table, required: Collection[str], finder: FileFinder) -> Iterator[StudyRow]:
+    spellings: dict[tuple[str, str], str] = {}
+
+    def as_first_spelled(cells: Mapping[str, str], column: str) -> str:
+        text = cells.get(column, "")
+        return spellings.setdefault((column, text.casefold()), text)
+
     for line, cells in table.records():
         if empty := [name for name in required if not cells[name]]:
-            raise InvalidTableError(f"Line {line} needs a value for {' and '.join(empty)}.")
+            raise InvalidTableError(f"Line {line} needs a value for {', '.join(empty)}.")
         # A reader that takes whole files has no use for the times, whatever their form.
         span_s = span_in(table, line, cells) if "start" in required else None
         start_s, end_s = span_s or (0, float("inf"))
@@ -101,10 +121,10 @@ def _rows(table: Table, required: Collection[str], finder: FileFinder) -> Iterat
             file = finder.find(cells["file"])
         yield StudyRow(
             line=line,
-            participant=cells.get("participant", ""),
-            group=cells.get("group", ""),
+            participant=as_first_spelled(cells, "participant"),
+            group=as_first_spelled(cells, "group"),
             file=file,
             start_s=start_s,
             end_s=end_s,
-            label=cells.get("label", ""),
+            label=as_first_spelled(cells, "label"),
         )

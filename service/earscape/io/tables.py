@@ -17,6 +17,8 @@ from earscape.io.safe_text import printable
 
 _MAX_LINES_ABOVE_HEADER = 20
 _MAX_RECORDS = 2_000_000
+_WORD_BREAK = re.compile(r"[\s_()\uff08\uff09-]")
+_GROUPED = re.compile(r"[-+]?\d{1,3}([,. \xa0])\d{3}(\1\d{3})*(?!\1)[.,]\d+")  # 1,200.5 or 1 200,5
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
@@ -84,8 +86,10 @@ class Table:
             fault = "whose comma may separate thousands or decimals; use a decimal point"
         else:
             fault = "which is not a finite number"
+            grouped = _GROUPED.fullmatch(cell)
+            digits = cell.replace(grouped[1], "") if grouped else cell
             with suppress(ValueError):
-                value = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+                value = float(digits.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
                 if math.isfinite(value):
                     return value
         raise InvalidTableError(f"Line {line}: {printable(column)} is {cell[:40]!r}, {fault}.")
@@ -102,7 +106,7 @@ def read_table(file: BinaryIO, required: Collection[str], aliases: Mapping[str, 
 
     Args:
         file: Text with commas, semicolons or tabs, which may be gzipped.
-        required: Column names, in any letter case.
+        required: Column names. Letter case and what is between their words do not matter.
         aliases: Other names in lower case, each with the column that it stands for if that is
             absent. The first one present wins.
 
@@ -113,6 +117,7 @@ def read_table(file: BinaryIO, required: Collection[str], aliases: Mapping[str, 
     lines = read_lines(file)
     wanted = {name.lower() for name in required}
     fewest_missing = wanted
+    aliases = {**{name: name for name in sorted(wanted)}, **aliases}
     for line, text in enumerate(islice(lines, _MAX_LINES_ABOVE_HEADER + 1), 1):
         for delimiter in sorted(",;\t", key=text.count, reverse=True):
             spelled = [normalise_name(cell) for cell in _split(text, delimiter)]
@@ -128,9 +133,12 @@ def read_table(file: BinaryIO, required: Collection[str], aliases: Mapping[str, 
 
 
 def _renamed(columns: list[str], aliases: Mapping[str, str]) -> list[str]:
+    """Give columns the names that they stand for, whatever is between their words."""
+    keys = [_WORD_BREAK.sub("", column) for column in columns]
     for alias, name in aliases.items():
-        if alias in columns and name not in columns:
-            columns[columns.index(alias)] = name
+        key = _WORD_BREAK.sub("", alias)
+        if name not in columns and key in keys and columns[keys.index(key)] not in aliases.values():
+            columns[keys.index(key)] = name
     return columns
 
 

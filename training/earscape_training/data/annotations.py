@@ -20,7 +20,7 @@ _RAVEN_ALIASES = {
     "end time (s)": "end",
     **dict.fromkeys(("annotation", "species", "common name", "class", "sound type"), "label"),
 }
-_AUDACITY_LINE = re.compile(r"\d+([.,]\d*)?\t\d+([.,]\d*)?(\t.*)?\s*")
+_AUDACITY_LINE = re.compile(r"\d[\d.,]*\t\d[\d.,]*(\t.*)?\s*")
 _AFTER_THE_RECORDING = re.compile(r"([._ -](Table\.\d+|selections?|labels?))*\.txt$", re.IGNORECASE)
 
 
@@ -30,7 +30,7 @@ def is_annotation(path: Path) -> bool:
         start = _first_lines(path)
     except InvalidTableError:
         return False
-    return _is_raven(start) or bool(start and _AUDACITY_LINE.fullmatch(start[0]))
+    return _is_raven(start) or any(map(_is_audacity, start))
 
 
 def read_annotation(
@@ -94,7 +94,7 @@ def _audacity_rows(path: Path) -> _Rows:
         table = Table(columns, columns, ";", 0, refuse_padding(read_lines(file), len(columns)))
         for line, text in enumerate(table.lines, 1):
             if text.strip() and not text.startswith("\\"):  # a backslash starts frequencies
-                cells = map(normalise_name, [*text.split("\t", 2), "", ""])
+                cells = map(normalise_name, [*text.replace('"', "").split("\t", 2), "", ""])
                 row = dict(zip(columns, cells, strict=False))
                 yield line, row, None if row["start"] == row["end"] else span_in(table, line, row)
 
@@ -102,6 +102,11 @@ def _audacity_rows(path: Path) -> _Rows:
 def _first_lines(path: Path) -> list[str]:
     with path.open("rb") as file:
         return [line for line in islice(read_lines(file), 20) if line.strip()]
+
+
+def _is_audacity(line: str) -> bool:
+    """Tell a start, an end and a label from a row of numbers, and from notes."""
+    return bool(_AUDACITY_LINE.fullmatch(line.replace('"', ""))) and line.count("\t") < 4
 
 
 def _is_raven(lines: list[str]) -> bool:
