@@ -1,9 +1,12 @@
+import shutil
+
 import numpy as np
 import pytest
 import tflite
 from ai_edge_litert.interpreter import Interpreter
 
 from earscape import EarscapeError, Engine, Options, Settings
+from earscape.models.registry import Registry
 from tests.support.sounds import RATE, sample, saved
 from tests.support.training import command
 
@@ -48,6 +51,9 @@ def test_the_other_tasks_take_a_waveform_too(tmp_path, name, samples):
 
 
 def test_a_model_without_its_keras_file_says_so(tmp_path):
+    models = tmp_path / "models"
+    without = shutil.ignore_patterns("model.keras")
+    shutil.copytree(Registry().find("scene").folder, models / "bare/1", ignore=without)
     with pytest.raises(EarscapeError, match=r"no model\.keras"):
-        command("models", "export", "scene:1", "--output", tmp_path / "out")
-    assert not list(tmp_path.iterdir())
+        command("models", "export", "bare", "--models", models, "--output", tmp_path / "out")
+    assert list(tmp_path.iterdir()) == [models]

@@ -148,7 +148,6 @@ def test_each_augmentation_can_be_switched_off():
         (["--layers", "last"], "--layers is for --arch yamnet"),
         (["--arch", "yamnet"], "needs --init"),
         (["--arch", "yamnet", "--init", __file__], "YAMNet's shape"),
-        (["--init", "scene:1"], "--init random"),
     ],
 )
 def test_flags_that_do_not_fit(ahead_ds, tmp_path, flags, words):

@@ -27,6 +27,18 @@ TeacherFile = Annotated[
     Path | None, typer.Option(help="Google's yamnet.tflite.", exists=True, dir_okay=False)
 ]
 Folds = Annotated[int, typer.Option(min=0, help="Cross-validate first, in this many folds.")]
+OpenLicences = Annotated[
+    bool,
+    typer.Option(
+        "--open-licences", help="Use only rows whose `licence` column allows commercial use."
+    ),
+]
+WarmStart = Annotated[
+    bool,
+    typer.Option(
+        "--warm-start", help="Train from --init as long and as fast as from random weights."
+    ),
+]
 
 
 def _paper(default: str, text: str) -> Any:
@@ -51,6 +63,8 @@ def scene(
     steps: Steps = None,
     teacher: TeacherFile = None,
     folds: Folds = 0,
+    open_licences: OpenLicences = False,
+    warm_start: WarmStart = False,
     seed: Seed = 0,
     runs: Runs = Path("runs"),
     layers: Annotated[Literal["all", "last"] | None, _paper("all", "Which learn.")] = None,
@@ -68,12 +82,38 @@ def scene(
     augment_stretch: Annotated[float | None, _paper("0.1", "Of the length; 0 is none.")] = None,
 ) -> None:
     """Train a scene model, for the 14 scenes or for labels of your own."""
-    flags = dict(locals())
     from earscape_training.loop.run import Run
     from earscape_training.recipes.openyamnet.recipe import Recipe
 
-    recipe = given(Recipe, **{name: flags[name] for name in Recipe.model_fields})
-    run = Run(data, own_models(models), name, runs, seed, steps, init, teacher, folds)
+    recipe = given(
+        Recipe,
+        layers=layers,
+        learning_rate=learning_rate,
+        epochs=epochs,
+        halve_after=halve_after,
+        stop_after=stop_after,
+        focal_alpha=focal_alpha,
+        focal_gamma=focal_gamma,
+        label_smoothing=label_smoothing,
+        class_weights=class_weights,
+        augment=augment,
+        augment_gain_db=augment_gain_db,
+        augment_noise=augment_noise,
+        augment_stretch=augment_stretch,
+    )
+    run = Run(
+        data,
+        own_models(models),
+        name,
+        runs,
+        seed,
+        steps,
+        init,
+        teacher,
+        folds,
+        open_licences,
+        warm_start,
+    )
     if arch == "yamnet":
         from earscape_training.recipes.openyamnet.train import train_openyamnet
 
@@ -88,26 +128,6 @@ def scene(
 
 
 @app.command()
-def scene_accurate(
-    data: DataSet,
-    yamnet: Annotated[Path, typer.Option(help="Google's yamnet.tflite.", exists=True)],
-    models: Registry = None,
-    name: Name = "scene-accurate",
-    init: Annotated[
-        str | None, typer.Option(help="The scene model to add to.", show_default="the bundled one")
-    ] = None,
-    steps: Steps = None,
-    seed: Seed = 0,
-    runs: Runs = Path("runs"),
-) -> None:
-    """Train heads on YAMNet's frozen layers, and join them to a model of the 14 scenes."""
-    from earscape_training.loop.run import Run
-    from earscape_training.recipes.scene.accurate import train_accurate
-
-    typer.echo(train_accurate(Run(data, own_models(models), name, runs, seed, steps, init), yamnet))
-
-
-@app.command()
 def chainsaw(
     data: DataSet,
     models: Registry = None,
@@ -118,6 +138,8 @@ def chainsaw(
     teacher: TeacherFile = None,
     threshold: Annotated[float, typer.Option(min=0.01, max=1, help="The model's default.")] = 0.4,
     folds: Folds = 0,
+    open_licences: OpenLicences = False,
+    warm_start: WarmStart = False,
     seed: Seed = 0,
     runs: Runs = Path("runs"),
 ) -> None:
@@ -125,7 +147,19 @@ def chainsaw(
     from earscape_training.loop.run import Run
     from earscape_training.recipes.chainsaw.train import train_chainsaw
 
-    run = Run(data, own_models(models), name, runs, seed, steps, init, teacher, folds)
+    run = Run(
+        data,
+        own_models(models),
+        name,
+        runs,
+        seed,
+        steps,
+        init,
+        teacher,
+        folds,
+        open_licences,
+        warm_start,
+    )
     typer.echo(train_chainsaw(run, arch, threshold))
 
 
@@ -146,6 +180,8 @@ def egocentric(
     steps: Steps = None,
     teacher: TeacherFile = None,
     folds: Folds = 0,
+    open_licences: OpenLicences = False,
+    warm_start: WarmStart = False,
     seed: Seed = 0,
     runs: Runs = Path("runs"),
 ) -> None:
@@ -153,7 +189,19 @@ def egocentric(
     from earscape_training.loop.run import Run
     from earscape_training.recipes.egocentric.train import Recipe, train_egocentric
 
-    run = Run(data, own_models(models), name, runs, seed, steps, init, teacher, folds)
+    run = Run(
+        data,
+        own_models(models),
+        name,
+        runs,
+        seed,
+        steps,
+        init,
+        teacher,
+        folds,
+        open_licences,
+        warm_start,
+    )
     typer.echo(train_egocentric(run, Recipe(arch, subset, participant_mean)))
 
 

@@ -7,7 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earscape.audio.arrays import Floats
-from earscape.features.logmel import MelSettings, band_centres_hz, compress, mel_magnitudes
+from earscape.features.logmel import (
+    MelSettings,
+    band_centres_hz,
+    band_power_weights,
+    compress,
+    mel_magnitudes,
+)
 from earscape.features.spectrum import Extractor
 
 STATISTICS = ("level_dbfs", "centroid_khz", "flatness")
@@ -53,8 +59,4 @@ def describe(magnitudes: Floats, settings: DescriptorSettings) -> Floats:
 @cache
 def band_weights(settings: DescriptorSettings) -> tuple[Floats, Floats]:
     """Return each band's centre in kHz, and the weight of its square in a frame's power."""
-    centres_hz = band_centres_hz(settings)
-    bins = np.gradient(centres_hz) * settings.fft_samples / settings.sample_rate_hz
-    # Parseval's theorem for a Hann taper, taking each band's bins to be equally strong.
-    power_weights = 2 / (bins * settings.fft_samples * settings.frame_samples * 3 / 8)
-    return (centres_hz / 1000).astype(np.float32), power_weights.astype(np.float32)
+    return (band_centres_hz(settings) / 1000).astype(np.float32), band_power_weights(settings)

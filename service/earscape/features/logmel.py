@@ -71,6 +71,15 @@ def band_centres_hz(settings: MelSettings) -> NDArray[np.float64]:
     return 700 * np.expm1(_band_edges_mel(settings)[1:-1] / 1127)
 
 
+@cache
+def band_power_weights(settings: MelSettings) -> Floats:
+    """Return the weight of each band's square in a frame's power."""
+    bins = np.gradient(band_centres_hz(settings)) * settings.fft_samples / settings.sample_rate_hz
+    # Parseval's theorem for a Hann taper, taking each band's bins to be equally strong.
+    weights = 2 / (bins * settings.fft_samples * settings.frame_samples * 3 / 8)
+    return np.asarray(weights, np.float32)
+
+
 def _htk_mel(hz: ArrayLike) -> NDArray[np.float64]:
     return 1127 * np.log1p(np.asarray(hz, np.float64) / 700)
 

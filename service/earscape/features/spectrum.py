@@ -24,6 +24,7 @@ class Framing(BaseModel, frozen=True, extra="forbid"):
     frame_samples: int = Field(default=400, gt=0)
     hop_samples: int = Field(default=160, gt=0)
     fft_samples: int = Field(default=512, gt=0, le=16384)
+    remove_dc_offset: bool = Field(default=False, description="Subtract each frame's own mean.")
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -39,7 +40,8 @@ class Framing(BaseModel, frozen=True, extra="forbid"):
 
 def spectra(samples: Floats, framing: Framing) -> Iterator[Floats]:
     """Yield the magnitudes of all whole frames, in one or more batches of (frames, bins)."""
-    size, fft_size = framing.frame_samples, framing.fft_samples
+    size = framing.frame_samples
+    fft_size = framing.fft_samples
     if len(samples) < size:
         yield np.empty((0, fft_size // 2 + 1), np.float32)
         return
@@ -48,14 +50,35 @@ def spectra(samples: Floats, framing: Framing) -> Iterator[Floats]:
     # Unless it scales its result, NumPy works in double precision, several times slower. With the
     # taper undoing that scale it is as quick as SciPy, which takes 0.2 s and 15 MB to load.
     taper = periodic_hann(size) * np.float32(fft_size)
+    padded_taper = np.zeros(fft_size, np.float32)
+    padded_taper[:size] = taper
     for start in range(0, len(frames), len(padded)):
         batch = frames[start : start + len(padded)]
-        # On overlapping rows, this is a third quicker than np.multiply.
-        np.einsum("fs,s->fs", batch, taper, out=padded[: len(batch), :size])
-        yield np.abs(np.fft.rfft(padded[: len(batch)], norm="forward"))
+        tapered = padded[: len(batch)]
+        if framing.remove_dc_offset:
+            means = np.einsum("fs,s->f", batch, mean_weights(size))
+            np.subtract(batch, means[:, None], out=tapered[:, :size])
+            tapered *= padded_taper
+        else:
+            # On overlapping rows, this is a third quicker than np.multiply.
+            np.einsum("fs,s->fs", batch, taper, out=tapered[:, :size])
+        yield np.abs(np.fft.rfft(tapered, norm="forward"))
 
 
 @cache
 def periodic_hann(size: int) -> Floats:
     """Return the taper of a frame."""
     return np.hanning(size + 1)[:-1].astype(np.float32)
+
+
+@cache
+def mean_weights(size: int) -> Floats:
+    """Return the weights of a frame's mean. Tapered, they let no tone above the bass into it."""
+    taper = periodic_hann(size)
+    return np.asarray(taper / taper.sum(), np.float32)
+
+
+def interchangeable(first: BaseModel, second: BaseModel) -> bool:
+    """Tell whether two kinds of features give the same frames for audio with no constant offset."""
+    ignored = {"remove_dc_offset"}
+    return first.model_dump(exclude=ignored) == second.model_dump(exclude=ignored)

@@ -8,7 +8,15 @@ from numpy.random import Generator
 from scipy.ndimage import uniform_filter1d
 
 from earscape.audio.arrays import Floats
-from earscape_training.augment.effects import RATE_HZ, choose, coloured, log_uniform, mix, wander
+from earscape_training.augment.effects import (
+    RATE_HZ,
+    choose,
+    coloured,
+    log_uniform,
+    mix,
+    normalise,
+    wander,
+)
 from earscape_training.augment.synthesis import harmonics, noise
 
 
@@ -16,7 +24,8 @@ def two_stroke(rng: Generator, length: int) -> Floats:
     """Return a saw that races, sags as it bites, and spins down to idle; it fires once a turn."""
     speed_hz, load = _throttle(rng, length)
     pitch_hz = speed_hz * np.exp(rng.uniform(0.003, 0.035) * wander(rng, length, rng.uniform(1, 5)))
-    slope, roughness = rng.uniform(0.3, 1.3), log_uniform(rng, 0.06, 0.7)
+    slope = rng.uniform(0.3, 1.3)
+    roughness = log_uniform(rng, 0.06, 0.7)
     exhaust = _buzz(rng, pitch_hz, slope, roughness)
     if rng.random() < 0.45:  # running rich or against its limiter, it skips strokes
         skipping = _buzz(rng, pitch_hz / int(rng.choice((2, 2, 3))), slope, roughness)
@@ -28,11 +37,15 @@ def two_stroke(rng: Generator, length: int) -> Floats:
 
 def _throttle(rng: Generator, length: int) -> tuple[Floats, Floats]:
     """Return turns a second, and a loudness that drops as soon as the trigger is let go."""
-    idle_hz, cutting_hz = rng.uniform(40, 62), rng.uniform(105, 195)
+    idle_hz = rng.uniform(40, 62)
+    cutting_hz = rng.uniform(105, 195)
     racing_hz = min(240, cutting_hz * rng.uniform(1.08, 1.45))
-    speed_hz, load = np.empty(length, np.float32), np.ones(length, np.float32)
+    speed_hz = np.empty(length, np.float32)
+    load = np.ones(length, np.float32)
     blipping = rng.random() < 0.3
-    start, now_hz, released = 0, rng.uniform(idle_hz, racing_hz), rng.random() < 0.2
+    start = 0
+    now_hz = rng.uniform(idle_hz, racing_hz)
+    released = rng.random() < 0.2
     while start < length:
         target_hz = idle_hz if released else rng.choice((cutting_hz, racing_hz))
         settle_s = rng.uniform(0.35, 1) if target_hz < now_hz else rng.uniform(0.1, 0.45)
@@ -64,6 +77,27 @@ def _insect(rng: Generator, length: int, wing_hz: float, slope: float) -> Floats
     return np.asarray(_buzz(rng, pitch_hz, slope, roughness=0.03) * nearness, np.float32)
 
 
+def swarm(rng: Generator, length: int) -> Floats:
+    """Return several bees at once."""
+    return normalise(sum(normalise(bee(rng, length)) for _ in range(rng.integers(2, 5))))
+
+
+def drone(rng: Generator, length: int) -> Floats:
+    """Return a multirotor, whose rotors turn at nearly one speed and are trimmed all the time."""
+    throttle = rng.uniform(0, 0.06) * wander(rng, length, rng.uniform(0.3, 1.5))
+    blade_hz = log_uniform(rng, 85, 420)
+    slope = rng.uniform(0.4, 1.4)
+    detuning = rng.uniform(0.015, 0.09)
+    rotors = np.zeros(length, np.float32)
+    for _ in range(4):
+        trim = rng.uniform(0.003, 0.025) * wander(rng, length, rng.uniform(2, 9))
+        pitch_hz = blade_hz * np.exp(throttle + trim + rng.normal(0, detuning))
+        amplitudes = rng.lognormal(0, 0.4, 60) / np.arange(1, 61) ** slope
+        rotors += harmonics(rng, pitch_hz, amplitudes.astype(np.float32))
+    wash = noise(rng, length, log_uniform(rng, 800, 6000), 1)
+    return coloured(rng, mix(rotors, wash, rng.uniform(0, 20)), 4)
+
+
 def steady_motor(rng: Generator, length: int) -> Floats:
     """Return a generator, a pump, a distant lorry or mains hum."""
     electric = rng.random() < 0.35
@@ -81,7 +115,8 @@ def lorry(rng: Generator, length: int) -> Floats:
         shifted = np.arange(length) > rng.integers(length)
         turns_hz *= uniform_filter1d(rng.uniform(0.7, 1.35) ** shifted, 6000, mode="nearest")
     firing_hz = (turns_hz * rng.choice((2, 2, 3))).astype(np.float32)
-    slope, roughness = rng.uniform(0.6, 1.5), rng.uniform(0.05, 0.4)
+    slope = rng.uniform(0.6, 1.5)
+    roughness = rng.uniform(0.05, 0.4)
     # No two cylinders sound quite alike, which adds the harmonics of the whole cycle.
     uneven = _buzz(rng, (turns_hz / choose(rng, (1, 2))).astype(np.float32), slope / 2, roughness)
     engine = mix(_buzz(rng, firing_hz, slope, roughness), uneven, rng.uniform(-3, 12))

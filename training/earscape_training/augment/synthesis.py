@@ -53,15 +53,41 @@ def microphone_wind(rng: Generator, length: int) -> Floats:
     return mix(rumble, hiss, rng.uniform(8, 30))
 
 
+def open_air_wind(rng: Generator, length: int) -> Floats:
+    """Return wind in trees or around a building: slow gusts that hiss, and sometimes howl."""
+    gust = wander(rng, length, rng.uniform(0.3, 1.2)) + 0.25 * wander(rng, length, 4)
+    depth = rng.uniform(0.12, 0.5)
+    roar = noise(rng, length, log_uniform(rng, 80, 600), rng.uniform(1.5, 3))
+    leaves = noise(rng, length, log_uniform(rng, 500, 3000), rng.uniform(1, 2))
+    wind = mix(roar * np.exp(depth * gust), leaves * np.exp(2 * depth * gust), rng.uniform(0, 25))
+    if rng.random() < 0.6:  # a narrow band of noise, whose pitch follows the wind's speed
+        pitch_hz = log_uniform(rng, 250, 1000) * np.exp(rng.uniform(0.05, 0.2) * gust)
+        carrier = harmonics(rng, pitch_hz, np.array([1, rng.uniform(0, 0.4)], np.float32))
+        howl = carrier * noise(rng, length, log_uniform(rng, 15, 150), 2) * np.exp(depth * gust)
+        wind = mix(howl, wind, rng.uniform(-8, 12))
+    return coloured(rng, wind, 3)
+
+
+def road(rng: Generator, length: int) -> Floats:
+    """Return a street: tyres that swell and fade around 1 kHz, over the rumble of engines."""
+    hz = frequencies_hz(length)
+    octaves = np.log2((hz + 1) / rng.uniform(700, 1200))
+    tyres = filtered(noise(rng, length, 8000, 0), 1 / (1 + (octaves / rng.uniform(0.5, 1)) ** 2))
+    time_s = np.arange(length) / RATE_HZ - rng.uniform(-2, 6)
+    passing = 0.15 + 1 / np.hypot(1, time_s / rng.uniform(0.5, 3))
+    street = mix(normalise(tyres * passing), cabin(rng, length), rng.uniform(-8, 8))
+    return coloured(rng, street, 2)
+
+
 def cabin(rng: Generator, length: int) -> Floats:
     """Return the inside of a car or bus: steady road rumble, an engine's orders and some hiss."""
-    road = noise(rng, length, log_uniform(rng, 40, 200), rng.uniform(1.2, 2.6))
-    road = mix(road, noise(rng, length, log_uniform(rng, 500, 1500), 2), rng.uniform(10, 35))
-    road *= np.exp(rng.uniform(0, 0.12) * wander(rng, length, rng.uniform(1, 8)))
+    rumble = noise(rng, length, log_uniform(rng, 30, 250), rng.uniform(1.2, 2.8))
+    rumble = mix(rumble, noise(rng, length, log_uniform(rng, 500, 1500), 2), rng.uniform(8, 35))
+    rumble *= np.exp(rng.uniform(0, 0.12) * wander(rng, length, rng.uniform(1, 8)))
     firing_hz = log_uniform(rng, 25, 110) * np.exp(rng.uniform(0, 0.08) * wander(rng, length, 0.4))
     orders = rng.exponential(size=24) / np.arange(1, 25) ** rng.uniform(1, 2)
     engine = harmonics(rng, firing_hz, orders.astype(np.float32))
-    return coloured(rng, mix(engine, road, rng.uniform(-20, 2)), 3)
+    return coloured(rng, mix(engine, rumble, rng.uniform(-20, 2)), 3)
 
 
 def room_tone(rng: Generator, length: int) -> Floats:
@@ -75,10 +101,23 @@ def room_tone(rng: Generator, length: int) -> Floats:
     return coloured(rng, tone, 2)
 
 
+def fan(rng: Generator, length: int) -> Floats:
+    """Return a fan, a heater or a fridge: noise of any colour that never changes, and a motor."""
+    air = noise(rng, length, log_uniform(rng, 80, 2500), rng.uniform(0.7, 3))
+    if rng.random() < 0.6:
+        pitch_hz = np.full(length, log_uniform(rng, 20, 240), np.float32)
+        partials = rng.exponential(size=16) ** 2 / np.arange(1, 17) ** rng.uniform(0.5, 1.5)
+        air = mix(harmonics(rng, pitch_hz, partials.astype(np.float32)), air, rng.uniform(-15, 6))
+    return coloured(rng, air, 4)
+
+
 def singing(rng: Generator, length: int) -> Floats:
     """Return an unaccompanied voice: vowels held on the notes of a scale, with vibrato."""
-    tonic_hz, beat_s = log_uniform(rng, 110, 400), rng.uniform(0.25, 0.6)
-    vibrato, tract, slope = rng.uniform(0, 0.035), rng.uniform(0.9, 1.25), rng.uniform(0.7, 1.6)
+    tonic_hz = log_uniform(rng, 110, 400)
+    beat_s = rng.uniform(0.2, 0.6)
+    vibrato = rng.uniform(0, 0.035)
+    tract = rng.uniform(0.9, 1.25)
+    slope = rng.uniform(0.7, 1.6)
     notes: list[Floats] = []
     previous_hz = tonic_hz
     while sum(map(len, notes)) < length:

@@ -1,5 +1,6 @@
 """`earscape models export`: a registry's model in each form, each checked against the original."""
 
+import shutil
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from earscape.errors import InvalidOptionError
 from earscape.features.kinds import ExternalFeatures
 from earscape.models.model import KERAS_FILE, MANIFEST_FILE, MODEL_FILE, Model, open_session
 from earscape.models.store import as_file
+from earscape_training.data.licences import CREDITS_FILE
 from earscape_training.enums import ExportFormat
 from earscape_training.export.int8 import quantise
 from earscape_training.export.litert import LiteRtExporter
@@ -49,7 +51,21 @@ class Exported:
 def export_model(
     model: Model, folder: Path, forms: Collection[ExportFormat], sounds: Sequence[Floats]
 ) -> Iterator[Exported]:
-    """Write the forms asked for, or all that suit the model, with its manifest and labels."""
+    """Write a model's exported forms, with its manifest, labels and credits.
+
+    Args:
+        model: A model that has its Keras file.
+        folder: An existing folder to write into.
+        forms: The forms to write. With none, all that suit the model are written.
+        sounds: Audio to set int8 ranges and to check each form on. With none, it is simulated.
+
+    Yields:
+        Each form once it is written and checked.
+
+    Raises:
+        InvalidOptionError: The model has no Keras file, or a form does not suit it.
+        ExportError: A form's scores differ too much from the Keras model's.
+    """
     if not (model.folder / KERAS_FILE).is_file():
         raise InvalidOptionError(
             f"{model.name}:{model.version} has no {KERAS_FILE} to export from, as a model that "
@@ -63,6 +79,8 @@ def export_model(
     exporter = _Exporter(model, sounds or list(simulated_sounds(_SIMULATED_SOUNDS)))
     (folder / MANIFEST_FILE).write_bytes(as_file(model.manifest))
     (folder / "labels.txt").write_text("\n".join(model.manifest.label_names) + "\n", "utf-8")
+    if (model.folder / CREDITS_FILE).is_file():
+        shutil.copyfile(model.folder / CREDITS_FILE, folder / CREDITS_FILE)
     for form in dict.fromkeys(forms or suitable):
         path = folder / _NAMES[form]
         actual, expected = exporter.write(form, path)
@@ -80,14 +98,15 @@ def export_model(
 class _Exporter:
     def __init__(self, model: Model, sounds: Sequence[Floats]) -> None:
         self._serving = Serving(load_network(model.folder / KERAS_FILE), model.manifest)
-        self._onnx, self._sounds = (model.folder / MODEL_FILE).read_bytes(), sounds
+        self._onnx = (model.folder / MODEL_FILE).read_bytes()
+        self._sounds = sounds
 
     def write(self, form: ExportFormat, path: Path) -> tuple[Floats, Floats]:
         """Write a form, load it again, and return its scores and the Keras model's."""
         if form == ExportFormat.LITERT:
-            phone = LiteRtExporter(self._serving)
-            path.write_bytes(content := phone.convert())
-            return phone.compare(content, self._sounds)
+            litert = LiteRtExporter(self._serving)
+            path.write_bytes(content := litert.convert())
+            return litert.compare(content, self._sounds)
         inputs, expected = self._cases
         if form == ExportFormat.SAVED_MODEL:
             write_saved_model(self._serving, path)

@@ -11,7 +11,7 @@ from earscape.features.descriptors import DescriptorSettings, band_weights
 from earscape.features.kinds import AudioFeatures
 from earscape.features.logmel import mel_weights
 from earscape.features.pcen import PcenSettings
-from earscape.features.spectrum import periodic_hann
+from earscape.features.spectrum import mean_weights, periodic_hann
 
 
 def samples_for(frames: int, features: AudioFeatures) -> int:
@@ -22,8 +22,12 @@ def samples_for(frames: int, features: AudioFeatures) -> int:
 def extract(waveform: tf.Tensor, features: AudioFeatures) -> tf.Tensor:
     """Return (frames, width)."""
     size = features.frame_samples
-    frames = tf.signal.frame(waveform, size, features.hop_samples) * periodic_hann(size)
-    magnitudes = tf.abs(tf.signal.rfft(frames, [features.fft_samples]))
+    frames = tf.signal.frame(waveform, size, features.hop_samples)
+    if features.remove_dc_offset:
+        # The plain mean goes first: stored in 16 bits, the weights no longer add up to exactly 1.
+        frames -= tf.reduce_mean(frames, 1, keepdims=True)
+        frames -= tf.reduce_sum(frames * mean_weights(size), 1, keepdims=True)
+    magnitudes = tf.abs(tf.signal.rfft(frames * periodic_hann(size), [features.fft_samples]))
     if isinstance(features, PcenSettings):
         return _pcen(magnitudes, features)
     mel = magnitudes @ mel_weights(features)
@@ -43,7 +47,8 @@ def _descriptors(mel: tf.Tensor, bands: tf.Tensor, features: DescriptorSettings)
 
 def _pcen(magnitudes: tf.Tensor, s: PcenSettings) -> tf.Tensor:
     # Each frame's running mean is a fixed blend of the frames so far.
-    blends, blend = [], np.zeros(magnitudes.shape[0], np.float32)
+    blends = []
+    blend = np.zeros(magnitudes.shape[0], np.float32)
     for count, alone in enumerate(np.eye(len(blend), dtype=np.float32), 1):
         blends.append(blend := blend + max(s.smoothing, 1 / count) * (alone - blend))
     means = tf.constant(np.array(blends)) @ magnitudes

@@ -18,7 +18,8 @@ def quantise(weights: bytes, inputs: Iterable[Tensors]) -> bytes:
             return next(remaining, None)
 
     with tempfile.TemporaryDirectory() as scratch:
-        source, target = Path(scratch, "fp32.onnx"), Path(scratch, "int8.onnx")
+        source = Path(scratch, "fp32.onnx")
+        target = Path(scratch, "int8.onnx")
         source.write_bytes(weights)
         quantization.quant_pre_process(source, source, skip_symbolic_shape=True)
         quantization.quantize_static(

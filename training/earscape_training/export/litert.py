@@ -19,7 +19,8 @@ class LiteRtExporter:
     """Scores the last window of a waveform that is as long as the model listens."""
 
     def __init__(self, serving: Serving) -> None:
-        self._serving, self._features = serving, serving.manifest.features
+        self._serving = serving
+        self._features = serving.manifest.features
         self._frames = serving.manifest.history_frames + serving.manifest.window_frames
         if isinstance(self._features, ExternalFeatures):
             self.input = tf.TensorSpec((self._frames, self._features.width), name="frames")
@@ -43,8 +44,10 @@ class LiteRtExporter:
         """Return the file's scores, and the Keras model's on the service's own features."""
         interpreter = Interpreter(model_content=content, num_threads=1)
         interpreter.allocate_tensors()
-        (source,), (result,) = interpreter.get_input_details(), interpreter.get_output_details()
-        actual, expected = [], []
+        (source,) = interpreter.get_input_details()
+        (result,) = interpreter.get_output_details()
+        actual = []
+        expected = []
         for sound in sounds:
             given, outputs = self._case(sound)
             interpreter.set_tensor(source["index"], given)

@@ -10,6 +10,7 @@ import tensorflow as tf
 from earscape.audio.arrays import Floats
 from earscape.errors import EarscapeError
 from earscape.models.manifest import Manifest
+from earscape_training.nn.heads import OPTIONAL_HEADS
 
 Tensors = dict[str, Floats]
 
@@ -26,7 +27,8 @@ class Serving:
     """Maps a run of `frames`, and any `history`, to the outputs that docs/models.md lists."""
 
     def __init__(self, network: keras.Model, manifest: Manifest) -> None:
-        self.network, self.manifest = network, manifest
+        self.network = network
+        self.manifest = manifest
         self.signature = [tf.TensorSpec((None, manifest.features.width), name="frames")]
         if "history" in network.input:
             self.signature.append(tf.TensorSpec(network.input["history"].shape[1:], name="history"))
@@ -39,9 +41,13 @@ class Serving:
         if history is not None:
             inputs["history"] = history[None]
         outputs = self.network(inputs, training=False)
-        results = {"scores": tf.reshape(outputs["scores"], (-1, len(self.manifest.labels)))}
-        if "unknown" in outputs:
-            results["unknown"] = tf.reshape(outputs["unknown"], (-1,))
+        results = {
+            "scores": tf.reshape(outputs["scores"], (-1, len(self.manifest.labels))),
+            "embedding": tf.reshape(outputs["summary"], (-1, outputs["summary"].shape[-1])),
+        }
+        for head in OPTIONAL_HEADS:
+            if head in outputs:
+                results[head] = tf.reshape(outputs[head], (-1,))
         if history is not None:
             results["next_history"] = outputs["next_history"][0]
         return results
@@ -56,10 +62,8 @@ class Serving:
             yield inputs, outputs
 
     def _windows(self, frames: tf.Tensor) -> tf.Tensor:
-        hop, count = (
-            self.manifest.hop_frames,
-            self.manifest.window_frames // self.manifest.hop_frames,
-        )
+        hop = self.manifest.hop_frames
+        count = self.manifest.window_frames // hop
         hops = tf.reshape(frames, (-1, hop, self.manifest.features.width))
         return tf.concat([hops[n : n + 1 - count or None] for n in range(count)], axis=1)
 

@@ -1,4 +1,4 @@
-"""All that a killed run needs to go on."""
+"""Checkpoints, from which an interrupted run resumes."""
 
 import json
 from pathlib import Path
@@ -7,6 +7,8 @@ from typing import Any
 import keras
 import numpy as np
 
+from earscape.io.atomic import atomic_file
+
 
 class Checkpoint:
     """A compiled model's variables, its optimiser's, and the loop's own state, in one file."""
@@ -14,15 +16,14 @@ class Checkpoint:
     def __init__(self, model: keras.Model, path: Path) -> None:
         if not model.optimizer.built:
             model.optimizer.build(model.trainable_variables)
-        self._variables, self._path = [*model.variables, *model.optimizer.variables], path
+        self._variables = [*model.variables, *model.optimizer.variables]
+        self._path = path
 
     def save(self, **state: Any) -> None:
-        """Replace the file, whole or not at all."""
-        draft = self._path.with_name(f"unfinished.{self._path.name}")
-        np.savez(
-            draft, *(variable.numpy() for variable in self._variables), state=json.dumps(state)
-        )
-        draft.replace(self._path)
+        """Write the variables and the loop's `state` atomically."""
+        values = [variable.numpy() for variable in self._variables]
+        with atomic_file(self._path, overwrite=True) as file:
+            np.savez(file, *values, state=json.dumps(state))
 
     def restore(self) -> dict[str, Any]:
         """Load the file if there is one, and return the loop's state."""

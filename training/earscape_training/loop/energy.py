@@ -4,6 +4,7 @@ import time
 from functools import cache
 from pathlib import Path
 
+from earscape.io.atomic import atomic_file
 from earscape.observability.energy import EnergyMeter, Usage
 from earscape.observability.sampler import Sampler
 from earscape.settings import Settings
@@ -14,7 +15,8 @@ class EnergyLog:
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / "usage.json"
-        self._meter, self._since_s = _meter(), time.process_time()
+        self._meter = _meter()
+        self._since_s = time.process_time()
 
     @property
     def total(self) -> Usage:
@@ -25,9 +27,11 @@ class EnergyLog:
 
     def record(self) -> None:
         """Add the time since the last record."""
-        since_s, self._since_s = self._since_s, time.process_time()
-        total = self.total + self._meter.usage(self._since_s - since_s)
-        self._path.write_text(total.model_dump_json())
+        now_s = time.process_time()
+        total = self.total + self._meter.usage(now_s - self._since_s)
+        self._since_s = now_s
+        with atomic_file(self._path, overwrite=True) as file:
+            file.write(total.model_dump_json().encode())
 
 
 @cache

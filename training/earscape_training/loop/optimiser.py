@@ -6,14 +6,14 @@ import keras
 from keras import ops
 
 
-def one_cycle(steps: int, peak: float, *, orthogonal: bool) -> keras.Optimizer:
+def one_cycle(steps: int, peak: float, *, muon: bool) -> keras.Optimizer:
     """Return Muon or AdamW, with a rate that rises to `peak` and falls along a cosine."""
     rise = max(1, steps // 20)
     rate = keras.optimizers.schedules.CosineDecay(
         peak / 25, max(1, steps - rise), 0.003, warmup_target=peak, warmup_steps=rise
     )
     shared = {"weight_decay": 0.05, "global_clipnorm": 2.0}
-    if orthogonal:
+    if muon:
         optimizer = KernelMuon(rate, adam_beta_2=0.99, momentum=0.9, ns_steps=4, **shared)
     else:
         optimizer = keras.optimizers.AdamW(rate, beta_2=0.99, **shared)

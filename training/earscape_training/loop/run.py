@@ -23,6 +23,8 @@ class Run:
     init: str | None = None
     teacher: Path | None = None
     folds: int = 0
+    open_licences: bool = False  # use only rows whose licence allows commercial use
+    warm_start: bool = False  # train from `init` as hard as from random weights
 
     def __post_init__(self) -> None:
         check_name(self.name)
@@ -31,11 +33,16 @@ class Run:
         self.models.mkdir(parents=True, exist_ok=True)  # better to fail now than after training
 
     def folder(self, inputs: Iterable[object]) -> Path:
-        """Return the run's own folder. Only the same arguments and inputs find it again."""
+        """Create and return the run's own folder.
+
+        Args:
+            inputs: The data and the recipe. Only the same inputs and arguments find the folder,
+                and its checkpoint, again.
+        """
+        teacher = self.teacher and hashlib.sha256(self.teacher.read_bytes()).hexdigest()
         # Another release may have another network, which the checkpoint would not fit.
-        identity = repr(
-            (version("earscape"), self.steps, self.seed, self.teacher is not None, *inputs)
-        )
-        folder = self.runs / f"{self.name}-{hashlib.sha256(identity.encode()).hexdigest()[:10]}"
+        arguments = (version("earscape"), self.steps, self.seed, self.warm_start, teacher)
+        digest = hashlib.sha256(repr((*arguments, *inputs)).encode()).hexdigest()
+        folder = self.runs / f"{self.name}-{digest[:10]}"
         folder.mkdir(parents=True, exist_ok=True)
         return folder

@@ -1,23 +1,26 @@
 """Where a network's weights start: in a trained model, or at random."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import keras
 
 from earscape.errors import InvalidOptionError
-from earscape.features.kinds import Features
 from earscape.io.console import say
+from earscape.models.manifest import Manifest
 from earscape.models.model import KERAS_FILE, Model
 from earscape.models.registry import Registry
 from earscape_training.loop.fitting import Schedule
 from earscape_training.loop.run import Run
-from earscape_training.nn.heads import load_network, with_heads
+from earscape_training.nn.heads import OPTIONAL_HEADS, load_network, with_heads
+from earscape_training.nn.trunk import EachBlock
 
 RANDOM = "random"
 
 _TUNING_RATE = 3e-3
-_TUNING_STEPS_A_MINUTE, _FEWEST_TUNING_STEPS, _MOST_TUNING_STEPS = 10, 150, 4000
+_TUNING_STEPS_A_MINUTE = 10
+_FEWEST_TUNING_STEPS = 150
+_MOST_TUNING_STEPS = 4000
 
 
 @dataclass(frozen=True)
@@ -25,43 +28,87 @@ class Initialisation:
     """A run's starting point. The parent is None for random weights."""
 
     parent: Model | None
+    fine_tunes: bool = False
 
     @classmethod
-    def of(cls, run: Run, task: str, fitting: Collection[Features]) -> "Initialisation":
-        """Choose the bundled model unless told otherwise. It must take one of `fitting`."""
-        if run.init == RANDOM or (run.init is None and not fitting):
+    def of(
+        cls, run: Run, task: str, fits: Callable[[Manifest], bool], *, bundled_fits: bool = True
+    ) -> "Initialisation":
+        """Find the model that a run starts from.
+
+        Args:
+            run: Its `init` names the model. The default is the task's bundled one or, for a run on
+                open licences, the bundled one that allows commercial use.
+            task: The task of the new model.
+            fits: Tells whether a model has the network that the run trains.
+            bundled_fits: If False, the default is random weights.
+
+        Raises:
+            InvalidOptionError: The model has another network, no Keras file, or a licence that a
+                run on open licences cannot take on.
+        """
+        if run.init == RANDOM or (run.init is None and not bundled_fits):
             return cls(None)
-        parent = Registry(run.models if run.init else None).get(task, run.init)
-        if parent.manifest.features not in fitting or not (parent.folder / KERAS_FILE).is_file():
+        registry = Registry(run.models if run.init else None)
+        reference = run.init
+        if run.open_licences and reference is None:
+            reference = f"{task}-open"
+            if all(entry.name != reference for entry in registry.entries):
+                return cls(None)
+        parent = registry.get(task, reference)
+        title = f"{parent.name}:{parent.version}"
+        advice = f"leave out --init, or give --init {RANDOM}"
+        if not (fits(parent.manifest) and (parent.folder / KERAS_FILE).is_file()):
             raise InvalidOptionError(
-                f"Training cannot start from {parent.name}:{parent.version}, which has another "
-                f"network or no {KERAS_FILE}; leave out --init, or give --init {RANDOM}."
+                f"Training cannot start from {title}, which has another network or no "
+                f"{KERAS_FILE}; {advice}."
             )
-        say(f"Starting from {parent.name}:{parent.version}.")
-        return cls(parent)
+        if run.open_licences and not parent.manifest.licence.commercial_use:
+            raise InvalidOptionError(
+                f"--open-licences cannot start from {title}, which is not known to allow "
+                f"commercial use; {advice}."
+            )
+        say(f"Starting from {title}.")
+        return cls(parent, fine_tunes=not run.warm_start)
 
     @property
     def identity(self) -> str:
         """What tells this start from others."""
         return self.parent.manifest.sha256 if self.parent else RANDOM
 
-    def schedule(self, run: Run, from_random: Schedule, audio_s: float) -> Schedule:
-        """Return the trainer's own schedule, or a gentler one that grows with the audio."""
-        if self.parent is None:
-            return replace(from_random, steps=run.steps or from_random.steps)
+    def schedule(self, run: Run, full: Schedule, audio_s: float) -> Schedule:
+        """Return the architecture's `full` schedule or, to fine-tune, a shorter and slower one."""
+        if not self.fine_tunes:
+            return replace(full, steps=run.steps or full.steps)
         steps = max(_FEWEST_TUNING_STEPS, round(audio_s / 60 * _TUNING_STEPS_A_MINUTE))
-        return Schedule(run.steps or min(steps, _MOST_TUNING_STEPS), _TUNING_RATE)
+        steps = run.steps or min(steps, _MOST_TUNING_STEPS)
+        # The parent's logits are calibrated already, and a short run leaves their scale alone.
+        return replace(full, steps=steps, peak_rate=_TUNING_RATE, temperature=1)
 
     def network(
-        self, build: Callable[[], keras.Model], labels: Sequence[str], seed: int, *, unknown: bool
+        self,
+        build: Callable[[], keras.Model],
+        labels: Sequence[str],
+        seed: int,
+        *,
+        unknown: bool = False,
+        snr: bool = False,
     ) -> keras.Model:
-        """Return a network for the labels, which keeps what the parent knew about any of them."""
+        """Return a network for the labels, which keeps the parent's weights for those it had.
+
+        Args:
+            build: Makes the trunk, if there is no parent.
+            labels: The new model's labels.
+            seed: Seeds any new weights.
+            unknown: Whether it gets the head `unknown`.
+            snr: Whether it gets the head `snr_db`.
+        """
         keras.utils.set_random_seed(seed)
         if self.parent is None:
-            return with_heads(build(), len(labels), unknown=unknown)
+            return with_heads(build(), len(labels), unknown=unknown, snr=snr)
         old = load_network(self.parent.folder / KERAS_FILE)
-        _keep_statistics(old)
-        network = with_heads(old, len(labels), unknown=unknown)
+        _set_normalisation(old, trainable=not self.fine_tunes)
+        network = with_heads(old, len(labels), unknown=unknown, snr=snr)
         kernel, bias = network.get_layer("logits").get_weights()
         old_kernel, old_bias = old.get_layer("logits").get_weights()
         for column, name in enumerate(self.parent.manifest.label_names):
@@ -69,14 +116,16 @@ class Initialisation:
                 kernel[:, labels.index(name)] = old_kernel[:, column]
                 bias[labels.index(name)] = old_bias[column]
         network.get_layer("logits").set_weights([kernel, bias])
-        if unknown and "unknown" in old.output:
-            network.get_layer("unknown").set_weights(old.get_layer("unknown").get_weights())
+        for head in OPTIONAL_HEADS:
+            if head in old.output and head in network.output:
+                network.get_layer(head).set_weights(old.get_layer(head).get_weights())
         return network
 
 
-def _keep_statistics(layer: keras.Layer) -> None:
-    """Freeze batch normalisation, which would forget other sounds within a few batches."""
+def _set_normalisation(layer: keras.Layer, *, trainable: bool) -> None:
+    """Freeze or free batch normalisation, which forgets other sounds within a few batches."""
     if isinstance(layer, keras.layers.BatchNormalization):
-        layer.trainable = False
-    for inner in getattr(layer, "layers", ()):
-        _keep_statistics(inner)
+        layer.trainable = trainable
+    elif isinstance(layer, keras.Model | EachBlock):
+        for inner in layer.layers:
+            _set_normalisation(inner, trainable=trainable)

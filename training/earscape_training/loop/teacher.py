@@ -1,4 +1,4 @@
-"""YAMNet as a teacher: what it hears in each example becomes a second thing to predict."""
+"""Distillation from YAMNet: its activations on each example are a second thing to predict."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,17 +17,18 @@ _SURVEYED_EXCERPTS = 1500
 
 
 class Teacher:
-    """Boils one aspect of what YAMNet hears down to its main components."""
+    """Reduces one aspect of YAMNet's activations to its principal components on a corpus."""
 
     def __init__(
         self, yamnet: Path, recordings: Sequence[Recording], aspect: Aspect = texture
     ) -> None:
-        self.ear = ear = YamnetEncoder(read_yamnet(yamnet))
+        self.encoder = YamnetEncoder(read_yamnet(yamnet))
         self._aspect = aspect
         pool = Pool(r for r in recordings if r.label != ROOM_RESPONSE)
-        rng, count = np.random.default_rng(0), min(_SURVEYED_EXCERPTS, 10 * len(pool))
-        heard = [ear.in_sound(pool.excerpt(rng, 3 * RATE_HZ), 3) for _ in range(count)]
-        survey = aspect(np.concatenate(heard))
+        rng = np.random.default_rng(0)
+        count = min(_SURVEYED_EXCERPTS, 10 * len(pool))
+        excerpts = (pool.excerpt(rng, 3 * RATE_HZ) for _ in range(count))
+        survey = aspect(np.concatenate([self.encoder.in_sound(sound, 3) for sound in excerpts]))
         self._mean = survey.mean(axis=0)
         variances, axes = np.linalg.eigh(np.cov(survey, rowvar=False))
         # Half whitened: the first components would otherwise be nearly all of the loss.
@@ -35,10 +36,10 @@ class Teacher:
         projection = axes[:, -COMPONENTS:] / spread / np.sqrt(np.mean(spread**2))
         self._projection: Floats = projection.astype(np.float32)
 
-    def lessons(self, samples: Floats, parts: int) -> Floats:
-        """Return (parts, COMPONENTS) for a sound at unit RMS."""
-        return self.lessons_in(self.ear.in_sound(samples, parts))
+    def targets(self, samples: Floats, parts: int) -> Floats:
+        """Return (parts, COMPONENTS): the targets for equal parts of a sound at unit RMS."""
+        return self.project(self.encoder.in_sound(samples, parts))
 
-    def lessons_in(self, heard: Floats) -> Floats:
-        """Return (parts, COMPONENTS) for what its ear has heard."""
-        return np.asarray((self._aspect(heard) - self._mean) @ self._projection)
+    def project(self, activations: Floats) -> Floats:
+        """Return (parts, COMPONENTS) from what the encoder gave for each part."""
+        return np.asarray((self._aspect(activations) - self._mean) @ self._projection)

@@ -6,7 +6,7 @@ share it, and no answer depends on where a stream was cut.
 Stored networks name the layers that are registered here, so those names must stay.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
@@ -29,12 +29,12 @@ def band_maps(block: KerasTensor, channels: tuple[int, int, int]) -> KerasTensor
     return unit(layers.Conv2D(channels[2], 3, (1, 2), "same", use_bias=False), x)
 
 
-def embed(maps: KerasTensor, width: int) -> KerasTensor:
-    """Return (batch, width) from a block's maps."""
+def embed(maps: KerasTensor, width: int, extras: Sequence[KerasTensor] = ()) -> KerasTensor:
+    """Return (batch, width) from a block's maps, and from any `extras` of (batch, values)."""
     # As 2-D convolutions these two take in their normalisation when exported; others would not.
     x = unit(layers.Conv2D(96, (1, maps.shape[2]), use_bias=False), maps)  # (steps, 1, 96)
     x = unit(layers.Conv2D(128, (3, 1), use_bias=False), x)
-    pooled = ops.concatenate([ops.mean(x, axis=(1, 2)), ops.max(x, axis=(1, 2))], axis=-1)
+    pooled = ops.concatenate([ops.mean(x, axis=(1, 2)), ops.max(x, axis=(1, 2)), *extras], axis=-1)
     return unit(layers.Dense(width, use_bias=False), pooled)
 
 
@@ -102,7 +102,8 @@ class SixChunks(layers.Layer):  # type: ignore[misc]
 
     def call(self, chunks: KerasTensor) -> KerasTensor:
         """Return (batch, windows * 6, values)."""
-        batch, width = ops.shape(chunks)[0], chunks.shape[-1]
+        batch = ops.shape(chunks)[0]
+        width = chunks.shape[-1]
         pairs = ops.reshape(chunks, (batch, -1, 2 * width))
         windows = ops.concatenate([pairs[:, :-2], pairs[:, 1:-1], pairs[:, 2:]], axis=-1)
         return ops.reshape(windows, (batch, -1, width))

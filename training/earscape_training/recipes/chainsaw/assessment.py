@@ -13,7 +13,7 @@ from earscape.audio.arrays import Floats
 from earscape_training.augment.effects import RATE_HZ
 from earscape_training.data.clip import ROOM_RESPONSE
 from earscape_training.data.corpus import Recording
-from earscape_training.recipes.chainsaw.mixing import SAW
+from earscape_training.recipes.chainsaw.sources import SAW
 
 _CLIP_SAMPLES = 3 * RATE_HZ
 

@@ -10,11 +10,10 @@ from numpy.random import Generator
 
 from earscape.audio.arrays import Floats
 from earscape.features.logmel import LogMelSettings, compress, mel_magnitudes
-from earscape_training.augment.devices import Microphones
 from earscape_training.augment.effects import RATE_HZ, gain, normalise, resample
+from earscape_training.augment.microphones import Microphones
 from earscape_training.data.corpus import Recording
-from earscape_training.loop.fitting import Batch
-from earscape_training.loop.targets import Example, batch_of
+from earscape_training.loop.targets import Batch, Example, batch_of
 from earscape_training.recipes.chainsaw.mixing import ChainsawMixer
 from earscape_training.recipes.chainsaw.networks import Architecture
 
@@ -25,7 +24,7 @@ _MINED_RECORDINGS = 800
 
 @dataclass(frozen=True)
 class MinedBatches:
-    """Makes batches, and now and then asks the detector so far for its worst false alarms."""
+    """Makes batches, and now and then mines the detector so far for hard negatives."""
 
     architecture: Architecture
     mixer: ChainsawMixer
@@ -38,13 +37,6 @@ class MinedBatches:
                 self._mine(rng)
             yield batch_of([self._example(rng) for _ in range(self.architecture.batch_size)])
 
-    def _frames(self, samples: Floats) -> Floats:
-        """Return a recording's frames at a usual level, filled or cut to whole windows."""
-        features, size = self.architecture.features, self.architecture.window_frames
-        samples = normalise(np.resize(samples, max(len(samples), 4 * RATE_HZ))) * gain(-30)
-        frames = features.extractor()(resample(samples, features.sample_rate_hz))
-        return frames[: len(frames) - (len(frames) - size) % self.architecture.hop_frames]
-
     @cached_property
     def _microphones(self) -> Microphones | None:
         features = self.architecture.features
@@ -52,30 +44,40 @@ class MinedBatches:
 
     def _example(self, rng: Generator) -> Example:
         saw = rng.random() < _SAW_SHARE
-        samples, lessons = self.mixer.make(rng, saw=saw)
-        return Example(self._record(rng, samples), int(not saw), lessons)
+        samples, distillation_targets = self.mixer.make(rng, saw=saw)
+        return Example(self._record(rng, samples), int(not saw), distillation_targets)
 
     def _record(self, rng: Generator, samples: Floats) -> Floats:
         """Return one window of a mixture, as a random recorder hears it."""
-        features, size = self.architecture.features, self.architecture.window_frames
-        if self._microphones and isinstance(features, LogMelSettings):
+        size = self.architecture.window_frames
+        if microphones := self._microphones:
+            features = microphones.features
             length = (size - 1) * features.hop_samples + features.frame_samples
             crop = mel_magnitudes(samples[rng.integers(len(samples) - length) :][:length], features)
-            return compress(self._microphones.record(rng, crop, rng.uniform(-65, -10)), features)
-        frames = features.extractor()(samples * gain(rng.uniform(-60, -10)))
+            return compress(microphones.record(rng, crop, rng.uniform(-65, -10)), features)
+        frames = self.architecture.features.extractor()(samples * gain(rng.uniform(-60, -10)))
         return _shift_mask_and_blur(rng, frames[rng.integers(len(frames) - size + 1) :][:size])
 
     def _mine(self, rng: Generator) -> None:
-        negatives = self.mixer.negatives
-        hop = round(self.architecture.hop_frames * self.architecture.features.frame_hop_s * RATE_HZ)
+        """Keep the highest-scoring twentieth of some recordings, and the last two such harvests."""
+        sources = self.mixer.sources
+        hop_s = self.architecture.hop_frames * self.architecture.features.frame_hop_s
         found: list[tuple[float, Recording, int]] = []
-        for index in rng.permutation(len(negatives))[:_MINED_RECORDINGS]:
-            recording = negatives[index]
+        for index in rng.permutation(len(sources.negatives))[:_MINED_RECORDINGS]:
+            recording = sources.negatives[index]
             scores = self.detect(self._frames(recording.samples[: 30 * RATE_HZ]))
-            found.append((float(scores.max()), recording, int(scores.argmax()) * hop))
+            found.append((float(scores.max()), recording, round(scores.argmax() * hop_s * RATE_HZ)))
         found.sort(key=lambda item: -item[0])
         worst = [(recording, start) for _, recording, start in found[: 1 + len(found) // 20]]
-        self.mixer.hard_negatives = [*self.mixer.hard_negatives[-2 * len(worst) :], *worst]
+        sources.hard_negatives = [*sources.hard_negatives[-2 * len(worst) :], *worst]
+
+    def _frames(self, samples: Floats) -> Floats:
+        """Return a recording's frames at a usual level, filled or cut to whole windows."""
+        features = self.architecture.features
+        samples = normalise(np.resize(samples, max(len(samples), 4 * RATE_HZ))) * gain(-30)
+        frames = features.extractor()(resample(samples, features.sample_rate_hz))
+        spare = (len(frames) - self.architecture.window_frames) % self.architecture.hop_frames
+        return frames[: len(frames) - spare]
 
 
 def _shift_mask_and_blur(rng: Generator, frames: Floats) -> Floats:

@@ -37,8 +37,8 @@ def _compact(frames: KerasTensor) -> KerasTensor:
 
 
 def _compact_block(block: KerasTensor) -> KerasTensor:
-    maps = band_maps(block, (16, 24, 40))
-    maps += unit(layers.Conv2D(40, 3, padding="same", use_bias=False), maps)
+    maps = band_maps(block, (16, 32, 32))
+    maps += unit(layers.Conv2D(32, 3, padding="same", use_bias=False), maps)
     # Only a low and a high half are told apart, or it would learn each of the few saws' pitches.
     halves = [pool((1, 8))(maps) for pool in (layers.AveragePooling2D, layers.MaxPooling2D)]
     return embed(ops.concatenate(halves, axis=-1), 128)
@@ -51,9 +51,8 @@ def _frugal(frames: KerasTensor) -> KerasTensor:
 
 
 def _frugal_chunk(chunk: KerasTensor) -> KerasTensor:
-    x = layers.Conv2D(8, (10, 5), (1, 2), activation="relu")(
-        ops.expand_dims(chunk, -1)
-    )  # (1, 255, 8)
+    x = ops.expand_dims(chunk, -1)
+    x = layers.Conv2D(8, (10, 5), (1, 2), activation="relu")(x)  # (1, 255, 8)
     x = layers.MaxPooling1D(2)(x[:, 0])
     x = layers.MaxPooling1D(3)(layers.Conv1D(12, 3, activation="relu")(x))  # (41, 12)
     x = layers.MaxPooling1D(5)(layers.Conv1D(16, 2, activation="relu")(x))  # (8, 16)
@@ -77,21 +76,28 @@ ARCHITECTURES = {
             bands=128,
             low_hz=60,
             high_hz=3600,
+            remove_dc_offset=True,
         ),
         window_frames=72,
         hop_frames=24,
         context=_compact,
         batch_size=64,
-        # YAMNet cannot hear a far saw, so its lessons count for little. The temperature is the
+        # YAMNet cannot hear a far saw, so its targets count for little. The temperature is the
         # best on the folds: with so few saws to learn from, it is too sure that others are none.
-        schedule=Schedule(steps=5000, peak_rate=1e-2, lesson_weight=3, temperature=2.4),
+        schedule=Schedule(steps=5000, peak_rate=1e-2, distillation_weight=3, temperature=1),
     ),
     "frugal": Architecture(
-        PcenSettings(sample_rate_hz=4000, frame_samples=1024, hop_samples=200, fft_samples=1024),
+        PcenSettings(
+            sample_rate_hz=4000,
+            frame_samples=1024,
+            hop_samples=200,
+            fft_samples=1024,
+            remove_dc_offset=True,
+        ),
         window_frames=60,
         hop_frames=20,
         context=_frugal,
         batch_size=16,
-        schedule=Schedule(steps=12_000, peak_rate=5e-3, orthogonal=False),
+        schedule=Schedule(steps=12_000, peak_rate=5e-3, muon=False),
     ),
 }

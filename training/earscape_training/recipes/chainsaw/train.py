@@ -7,32 +7,46 @@ from pathlib import Path
 import tensorflow as tf
 
 from earscape.audio.arrays import Floats
+from earscape.features.spectrum import interchangeable
 from earscape.models.manifest import EventRule, Label
-from earscape_training.augment.effects import RATE_HZ
 from earscape_training.data.corpus import Recording, duration_s, fingerprint
 from earscape_training.data.reading import read_corpus
 from earscape_training.loop.fitting import fit
 from earscape_training.loop.folds import cross_validated
-from earscape_training.loop.publish import Trained, draft_manifest, provenance
+from earscape_training.loop.publish import Trained, credits_for, draft_manifest, provenance
 from earscape_training.loop.run import Run
 from earscape_training.loop.start import Initialisation
 from earscape_training.loop.teacher import Teacher
 from earscape_training.recipes.chainsaw.assessment import SawAssessment
 from earscape_training.recipes.chainsaw.batches import MinedBatches
-from earscape_training.recipes.chainsaw.mixing import SAW, ChainsawMixer
+from earscape_training.recipes.chainsaw.mixing import ChainsawMixer
 from earscape_training.recipes.chainsaw.networks import ARCHITECTURES
 from earscape_training.recipes.chainsaw.objective import saw_loss
+from earscape_training.recipes.chainsaw.sources import SAW, ChainsawSources
 
 _LABELS = (SAW, "environment")
 
 
 def train_chainsaw(run: Run, arch: str, threshold: float) -> Path:
-    """Cross-validate if asked, train on everything, and return the new model's folder."""
+    """Cross-validate if asked, train on everything, and return the new model's folder.
+
+    Args:
+        run: The data and the common arguments.
+        arch: One of `ARCHITECTURES`.
+        threshold: The model's default threshold for events.
+
+    Raises:
+        InvalidOptionError: The run cannot start from its `init`.
+        InvalidTableError: The data cannot be read, or lacks saws or other sounds.
+    """
     start = Initialisation.of(
-        run, "chainsaw", [ARCHITECTURES[arch].features] if arch == "compact" else []
+        run,
+        "chainsaw",
+        lambda manifest: interchangeable(manifest.features, ARCHITECTURES[arch].features),
+        bundled_fits=arch == "compact",
     )
     recordings = read_corpus(run)
-    ChainsawMixer(recordings, RATE_HZ)  # it names what is missing, before any time is spent
+    ChainsawSources(recordings)  # it names what is missing, before any time is spent
     train = partial(_train, run, start, arch, threshold)
     return cross_validated(run, recordings, train, SawAssessment(threshold)).publish(run)
 
@@ -42,7 +56,7 @@ def _train(
 ) -> Trained:
     architecture = ARCHITECTURES[arch]
     folder = run.folder([arch, start.identity, *fingerprint(recordings)])
-    model = start.network(architecture.build, _LABELS, run.seed, unknown=False)
+    model = start.network(architecture.build, _LABELS, run.seed)
     signature = [tf.TensorSpec((None, architecture.features.width))]
     score = tf.function(lambda x: model({"frames": x[None]})["scores"], input_signature=signature)
 
@@ -51,11 +65,12 @@ def _train(
         return saw
 
     teacher = Teacher(run.teacher, recordings) if run.teacher else None
-    mixer = ChainsawMixer(recordings, architecture.features.sample_rate_hz, teacher)
-    batches = MinedBatches(architecture, mixer, detect)
-    plan = start.schedule(run, architecture.schedule, duration_s(recordings))
-    fit(model, saw_loss, batches, plan, run.seed, folder)
-    facts = {"steps": plan.steps, "parameters": model.count_params()}
+    sources = ChainsawSources(recordings)
+    mixer = ChainsawMixer(sources, architecture.features.sample_rate_hz, teacher)
+    schedule = start.schedule(run, architecture.schedule, duration_s(recordings))
+    fit(model, saw_loss, MinedBatches(architecture, mixer, detect), schedule, run.seed, folder)
+
+    facts = {"steps": schedule.steps, "parameters": model.count_params()}
     manifest = draft_manifest(
         task="chainsaw",
         description="Chainsaws in forest recordings.",
@@ -66,4 +81,4 @@ def _train(
         events=EventRule(threshold=threshold),
         **provenance(run, folder, recordings, start.parent, architecture=arch, **facts),
     )
-    return Trained(model, manifest, folder)
+    return Trained(model, manifest, folder, credits_for(recordings, start.parent))

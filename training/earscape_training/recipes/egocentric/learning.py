@@ -8,22 +8,23 @@ from typing import Any
 import keras
 import numpy as np
 
-from earscape.features.descriptors import DescriptorSettings
 from earscape.features.kinds import NamedFeatures
+from earscape.features.spectrum import interchangeable
 from earscape.models.manifest import Label, Steadiness
 from earscape_training.data.corpus import Recording
-from earscape_training.loop.fitting import Batches, Schedule, fit
-from earscape_training.loop.publish import Trained, draft_manifest, provenance
+from earscape_training.loop.fitting import Schedule, fit
+from earscape_training.loop.publish import Trained, credits_for, draft_manifest, provenance
 from earscape_training.loop.run import Run
 from earscape_training.loop.start import Initialisation
-from earscape_training.recipes.egocentric.networks import SEGMENT_FRAMES, build
+from earscape_training.loop.targets import Batches
+from earscape_training.recipes.egocentric.networks import FEATURES, SEGMENT_FRAMES, build
 
 BATCH_SIZE = 48
 
-_PAPER_SCHEDULE = Schedule(steps=3000, peak_rate=1e-3, orthogonal=False)
+_PAPER_SCHEDULE = Schedule(steps=3000, peak_rate=1e-3, muon=False)
 _SCHEDULES = {
     # The temperature is the best on validation groups: a few recordings a place make it too sure.
-    "compact": Schedule(steps=4500, peak_rate=1.2e-2, temperature=1.7),
+    "compact": Schedule(steps=4500, peak_rate=1.2e-2, temperature=1),
     "compact-narrow": Schedule(steps=1500, peak_rate=1.5e-2),
 }
 
@@ -38,18 +39,36 @@ class Problem:
     batches: Batches
     identity: Sequence[object]  # of the data and the recipe
     audio_s: float
-    knows_unknown: bool = False
+    teaches_unknown: bool = False
     subtracts_participant_mean: bool = False
 
 
 def learn(
     problem: Problem, run: Run, task: str, recordings: Sequence[Recording] = (), **fields: Any
 ) -> Trained:
-    """Return the trained network, with these fields in its manifest."""
-    is_like_bundled = (task, problem.arch, problem.features) == (
-        "egocentric", "compact", DescriptorSettings(),
-    ) and not problem.subtracts_participant_mean  # fmt: skip
-    start = Initialisation.of(run, task, [problem.features] if is_like_bundled else [])
+    """Train a network.
+
+    Args:
+        problem: What to learn.
+        run: The common arguments.
+        task: `egocentric` or `foreground`.
+        recordings: The audio that the batches are made from, for the model's provenance.
+        **fields: More fields of the manifest. Those in `facts` go into its `training`.
+
+    Raises:
+        InvalidOptionError: The run cannot start from its `init`.
+    """
+    is_like_bundled = (
+        problem.arch == "compact"
+        and interchangeable(problem.features, FEATURES)
+        and not problem.subtracts_participant_mean
+    )
+    start = Initialisation.of(
+        run,
+        task,
+        lambda manifest: is_like_bundled and interchangeable(manifest.features, FEATURES),
+        bundled_fits=is_like_bundled,
+    )
     folder = run.folder([problem.arch, start.identity, *problem.identity])
     some = islice(problem.batches(np.random.default_rng(0)), 4)
     typical = np.concatenate([inputs["frames"] for inputs, _, _ in some])
@@ -57,12 +76,16 @@ def learn(
         lambda: build(problem.arch, problem.features, typical),
         problem.labels,
         run.seed,
-        unknown=problem.knows_unknown,
+        unknown=problem.teaches_unknown,
     )
-    plan = start.schedule(run, _SCHEDULES.get(problem.arch, _PAPER_SCHEDULE), problem.audio_s)
+    schedule = start.schedule(run, _SCHEDULES.get(problem.arch, _PAPER_SCHEDULE), problem.audio_s)
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-    fit(model, loss, problem.batches, plan, run.seed, folder)
-    facts = {"architecture": problem.arch, "steps": plan.steps, "parameters": model.count_params()}
+    fit(model, loss, problem.batches, schedule, run.seed, folder)
+    facts = {
+        "architecture": problem.arch,
+        "steps": schedule.steps,
+        "parameters": model.count_params(),
+    }
     manifest = draft_manifest(
         task=task,
         labels=[Label(name=name) for name in problem.labels],
@@ -76,4 +99,4 @@ def learn(
         **fields,
     )
     trials = [np.concatenate(part) for part in np.split(typical[:8], [1, 3])]
-    return Trained(model, manifest, folder, trials)
+    return Trained(model, manifest, folder, credits_for(recordings, start.parent), trials)

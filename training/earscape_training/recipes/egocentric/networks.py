@@ -11,32 +11,61 @@ from earscape.features.descriptors import DescriptorSettings
 from earscape.features.kinds import NamedFeatures
 from earscape_training.nn.trunk import unit
 
+FEATURES = DescriptorSettings(remove_dc_offset=True)
 SEGMENT_FRAMES = 500
-LESSONS = 5  # one for each second
+DISTILLED_PARTS = 5  # one for each second
+
 _PAPER_DROPOUT = 0.3
+# The channels of the 2-D convolutions, and the width of the TDNN.
+_COMPACT_SIZES = {"compact": ((16, 48), 128), "compact-narrow": ((16, 16), 32)}
 
 
 def build(arch: str, features: NamedFeatures, typical: Floats) -> keras.Model:
-    """Return a trunk, scaled for `typical` segments."""
+    """Return a trunk.
+
+    Args:
+        arch: The network's name.
+        features: What it takes.
+        typical: Some segments, whose mean and spread standardise the input.
+    """
     frames = keras.Input((SEGMENT_FRAMES, features.width), name="frames")
-    if arch.startswith("compact") and isinstance(features, DescriptorSettings):
-        # The bands without their level, which says more about the badge than the place.
+    if arch not in _COMPACT_SIZES:
+        x = _PAPER_NETWORKS[arch](_standardised(frames, typical))
+        outputs = {
+            "summary": ops.expand_dims(x, 1),
+            "context": layers.RepeatVector(DISTILLED_PARTS)(x),
+        }
+        return keras.Model({"frames": frames}, outputs)
+    if isinstance(features, DescriptorSettings):
+        # The convolutions hear the bands without their level, which comes in after them.
         bands = frames[:, :, : features.bands]
         x = (bands - ops.mean(bands, axis=(1, 2), keepdims=True)) / 1.3
+        levels = _levels(frames, typical)
     else:
-        mean, spread = typical.mean(axis=(0, 1), dtype=float), typical.std((0, 1), dtype=float)
-        spread[spread <= 1e-6 * abs(mean)] = 1  # a constant column
-        # Keras's Normalization layer would become two more inputs of the ONNX graph.
-        x = layers.Rescaling((1 / spread).tolist())(layers.Rescaling(1, (-mean).tolist())(frames))
-    x = ARCHITECTURES[arch](x)
-    if arch.startswith("compact"):
-        context, summary = x, layers.Dropout(0.2)(ops.mean(x, axis=1, keepdims=True))
-    else:
-        context, summary = layers.RepeatVector(LESSONS)(x), ops.expand_dims(x, 1)
+        x = _standardised(frames, typical)
+        levels = []
+    context = _compact(x, levels, *_COMPACT_SIZES[arch])
+    summary = layers.Dropout(0.2)(ops.mean(context, axis=1, keepdims=True))
     return keras.Model({"frames": frames}, {"summary": summary, "context": context})
 
 
-def _compact(x: KerasTensor, channels: tuple[int, int], width: int) -> KerasTensor:
+def _standardised(frames: KerasTensor, typical: Floats) -> KerasTensor:
+    mean = typical.mean(axis=(0, 1), dtype=float)
+    spread = typical.std(axis=(0, 1), dtype=float)
+    spread[spread <= 1e-6 * abs(mean)] = 1  # a constant column
+    # Keras's Normalization layer would become two more inputs of the ONNX graph.
+    return layers.Rescaling((1 / spread).tolist())(layers.Rescaling(1, (-mean).tolist())(frames))
+
+
+def _levels(frames: KerasTensor, typical: Floats) -> list[KerasTensor]:
+    """Return each column's mean in each second, and its floor between a wearer's syllables."""
+    tenths = _standardised(layers.AveragePooling1D(10)(frames), typical)
+    return [layers.AveragePooling1D(10)(tenths), layers.MaxPooling1D(10)(-tenths)]
+
+
+def _compact(
+    x: KerasTensor, levels: list[KerasTensor], channels: tuple[int, int], width: int
+) -> KerasTensor:
     """A TDNN that skips frames as its context widens, behind three small 2-D convolutions."""
     # The second plane is the same on every badge, whose response is a constant in each band.
     x = ops.stack([x, 1.6 * (x - ops.mean(x, axis=1, keepdims=True))], axis=-1)
@@ -46,12 +75,12 @@ def _compact(x: KerasTensor, channels: tuple[int, int], width: int) -> KerasTens
     x = unit(layers.Dense(width, use_bias=False), layers.Reshape((x.shape[1], -1))(x))
     x = unit(layers.Conv1D(width, 5, 2, use_bias=False), x)  # (30 steps, width)
     x = x + unit(layers.Conv1D(width, 3, padding="same", use_bias=False), x)
-    x = ops.concatenate([layers.AveragePooling1D(6)(x), layers.MaxPooling1D(6)(x)], axis=-1)
-    x = unit(layers.Dense(2 * width, use_bias=False), x)  # (LESSONS, values)
-    # Each second is told about the whole segment: one in which the wearer pauses speaks for all.
+    pooled = [layers.AveragePooling1D(6)(x), layers.MaxPooling1D(6)(x), *levels]
+    x = unit(layers.Dense(2 * width, use_bias=False), ops.concatenate(pooled, -1))  # (5, values)
+    # Each second also gets the whole segment: one in which the wearer pauses tells the most.
     whole = [ops.mean(x, axis=1, keepdims=True), ops.max(x, axis=1, keepdims=True)]
-    told = layers.Dense(2 * width, use_bias=False)(ops.concatenate(whole, axis=-1))
-    return unit(layers.Identity(), layers.Dense(2 * width, use_bias=False)(x) + told)
+    shared = layers.Dense(2 * width, use_bias=False)(ops.concatenate(whole, axis=-1))
+    return unit(layers.Identity(), layers.Dense(2 * width, use_bias=False)(x) + shared)
 
 
 def _tdnn(x: KerasTensor, width: int) -> KerasTensor:
@@ -82,9 +111,7 @@ def _resnet18(x: KerasTensor) -> KerasTensor:
     return ops.mean(x, axis=(1, 2))
 
 
-ARCHITECTURES: dict[str, Callable[[KerasTensor], KerasTensor]] = {
-    "compact": partial(_compact, channels=(32, 48), width=128),
-    "compact-narrow": partial(_compact, channels=(16, 16), width=32),
+_PAPER_NETWORKS: dict[str, Callable[[KerasTensor], KerasTensor]] = {
     "tdnn-small": partial(_tdnn, width=128),
     "tdnn-big": partial(_tdnn, width=256),
     "mlp": _mlp,

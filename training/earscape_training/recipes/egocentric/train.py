@@ -12,19 +12,19 @@ from earscape.audio.arrays import Floats
 from earscape.errors import InvalidOptionError
 from earscape.io.feature_files import MASK_COLUMN
 from earscape.io.studies import StudyRow
-from earscape_training.data.corpus import Recording, duration_s, fingerprint
+from earscape_training.data.corpus import Recording, checksum, duration_s, fingerprint
 from earscape_training.data.listing import find_table
 from earscape_training.data.reading import read_corpus
-from earscape_training.loop.fitting import Batch
 from earscape_training.loop.folds import ClipAssessment, cross_validated, with_report
 from earscape_training.loop.publish import Trained
 from earscape_training.loop.run import Run
 from earscape_training.loop.start import RANDOM
-from earscape_training.loop.targets import Example, batch_of
+from earscape_training.loop.targets import Batch, Example, batch_of
 from earscape_training.loop.teacher import Teacher
 from earscape_training.recipes.egocentric import mixing
 from earscape_training.recipes.egocentric.learning import BATCH_SIZE, Problem, learn
-from earscape_training.recipes.egocentric.networks import LESSONS, SEGMENT_FRAMES
+from earscape_training.recipes.egocentric.networks import DISTILLED_PARTS, FEATURES, SEGMENT_FRAMES
+from earscape_training.recipes.egocentric.places import QUIET_ROOM, with_places
 from earscape_training.recipes.egocentric.study import Segment, read_stays, read_study
 from earscape_training.recipes.egocentric.validation import cross_validate
 from earscape_training.yamnet.encoder import embedding
@@ -47,15 +47,17 @@ def train_egocentric(run: Run, recipe: Recipe) -> Path:
         return _from_study(run, recipe, stays).publish(run)
     if recipe.participant_mean:
         raise InvalidOptionError("--participant-mean needs a table with participants.")
-    recordings, train = mixing.with_places(read_corpus(run)), partial(from_places, run, recipe)
+    recordings = with_places(read_corpus(run))
+    train = partial(from_places, run, recipe)
     return cross_validated(run, recordings, train, ClipAssessment(by_place=True)).publish(run)
 
 
 def train_foreground(run: Run) -> Path:
     """Train the detector behind `wearer_speaking`."""
-    recordings = mixing.with_places(read_corpus(run))
-    batches, identity = mixing.BadgeMixer(recordings).voices(), fingerprint(recordings)
-    problem = Problem("compact-narrow", mixing.FEATURES, mixing.VOICES, batches, identity, 0)
+    recordings = with_places(read_corpus(run))
+    batches = mixing.BadgeMixer(recordings).voices()
+    identity = fingerprint(recordings)
+    problem = Problem("compact-narrow", FEATURES, mixing.VOICES, batches, identity, 0)
     description = "Whether the wearer of a badge is speaking."
     trained = learn(
         problem, replace(run, init=RANDOM), "foreground", recordings, description=description
@@ -70,12 +72,12 @@ def from_places(run: Run, recipe: Recipe, recordings: Sequence[Recording]) -> Tr
     teacher = Teacher(run.teacher, recordings, embedding) if run.teacher else None
     problem = Problem(
         recipe.arch,
-        mixing.FEATURES,
+        FEATURES,
         mixer.labels,
         mixer.places(recipe.subset, teacher),
         [recipe, *fingerprint(recordings)],
         duration_s(recordings),
-        mixer.knows_unknown,
+        mixer.teaches_unknown,
     )
     return learn(
         problem,
@@ -83,7 +85,7 @@ def from_places(run: Run, recipe: Recipe, recordings: Sequence[Recording]) -> Tr
         "egocentric",
         recordings,
         description=f"{len(mixer.labels)} places, as a worn badge hears them.",
-        silence_label="quiet_room" if "quiet_room" in mixer.labels else None,
+        silence_label=QUIET_ROOM if QUIET_ROOM in mixer.labels else None,
     )
 
 
@@ -97,6 +99,8 @@ def _from_study(run: Run, recipe: Recipe, stays: Sequence[StudyRow]) -> Trained:
         )
     labels = sorted({segment.label for segment in study.segments})
 
+    means = {participant: mean.tolist() for participant, mean in study.means.items()}
+
     def frames(segment: Segment) -> Floats:
         values = study.frames(segment)
         return values - study.means[segment.stay.participant] if recipe.participant_mean else values
@@ -106,14 +110,14 @@ def _from_study(run: Run, recipe: Recipe, stays: Sequence[StudyRow]) -> Trained:
             while True:
                 drawn = [kept[index] for index in rng.integers(len(kept), size=BATCH_SIZE)]
                 examples = [Example(frames(s), labels.index(s.label)) for s in drawn]
-                yield batch_of(examples, parts=LESSONS)
+                yield batch_of(examples, parts=DISTILLED_PARTS)
 
         problem = Problem(
             recipe.arch,
             study.features,
             labels,
             batches,
-            [recipe, study.features, study.means, *kept],
+            [recipe, study.features, means, [(s, checksum(s.values)) for s in kept]],
             len(kept) * SEGMENT_FRAMES * study.features.frame_hop_s,
             subtracts_participant_mean=recipe.participant_mean,
         )

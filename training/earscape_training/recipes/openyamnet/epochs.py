@@ -29,7 +29,8 @@ class Position:
 
     def end_epoch(self, loss: float) -> None:
         """Count in an epoch's validation loss."""
-        self.epochs, self.clips = self.epochs + 1, 0
+        self.epochs += 1
+        self.clips = 0
         self.flat_epochs = 0 if loss < self.best_loss else self.flat_epochs + 1
         self.best_loss = min(self.best_loss, loss)
 
@@ -52,7 +53,19 @@ def fit_epochs(
     seed: int,
     folder: Path,
 ) -> Position:
-    """Train, going on from any checkpoint, and leave the network at its best epoch."""
+    """Train a network in place, and leave it with the weights of its best epoch.
+
+    Args:
+        network: YAMNet with its head.
+        training: The clips to learn from.
+        validation: The clips whose loss slows the rate and ends training.
+        recipe: The optimiser's, the loss's and the augmentations' settings.
+        seed: Seeds the order of the clips, and the augmentations.
+        folder: Holds the checkpoints. If there are any already, training goes on from them.
+
+    Returns:
+        Where training ended.
+    """
     classes = network.output["scores"].shape[-1]
     model = keras.Model(network.input["frames"], network.output["scores"][:, 0])
     loss = keras.losses.CategoricalFocalCrossentropy(
@@ -63,11 +76,10 @@ def fit_epochs(
     weights = (counts.mean() / counts if recipe.class_weights else np.ones(classes)).astype("f4")
     one_hot = np.eye(classes, dtype=np.float32)
 
-    latest, best = (
-        Checkpoint(model, folder / "checkpoint.npz"),
-        Checkpoint(model, folder / "best.npz"),
-    )
-    at, ledger = Position(**latest.restore()), EnergyLog(folder)
+    latest = Checkpoint(model, folder / "checkpoint.npz")
+    best = Checkpoint(model, folder / "best.npz")
+    at = Position(**latest.restore())
+    energy = EnergyLog(folder)
     if at != Position():
         say(f"Resuming from clip {at.clips} of epoch {at.epochs + 1}.")
     while not at.stops(recipe):
@@ -81,7 +93,7 @@ def fit_epochs(
                     progress.advance(len(clips) / len(batches))
                 at.clips += len(clips)
                 latest.save(**asdict(at))
-                ledger.record()
+                energy.record()
         validation_loss, accuracy = _validate(model, validation, one_hot)
         at.end_epoch(validation_loss)
         say(f"Epoch {at.epochs}: validation loss {validation_loss:.4f}, accuracy {accuracy:.3f}.")

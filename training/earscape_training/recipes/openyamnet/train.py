@@ -15,7 +15,7 @@ from earscape_training.data.reading import read_corpus
 from earscape_training.data.scenes import ENVIRONMENTS, QUIET, described, in_order
 from earscape_training.enums import Split
 from earscape_training.loop.folds import cross_validated
-from earscape_training.loop.publish import Trained, draft_manifest, provenance
+from earscape_training.loop.publish import Trained, credits_for, draft_manifest, provenance
 from earscape_training.loop.run import Run
 from earscape_training.loop.start import RANDOM
 from earscape_training.nn.heads import with_heads
@@ -35,7 +35,12 @@ _TRAINING_TO_VALIDATION = 7  # as 70 is to 10
 
 
 def train_openyamnet(run: Run, recipe: Recipe) -> Path:
-    """Fine-tune YAMNet, and return the new model's folder."""
+    """Fine-tune YAMNet, and return the new model's folder.
+
+    Raises:
+        InvalidOptionError: The run has no `init`, or has arguments of the compact network.
+        InvalidTableError: The data cannot be read, has fewer than two labels, or is unmixed.
+    """
     if not run.init:
         raise InvalidOptionError(f"--arch yamnet needs --init yamnet.tflite, or --init {RANDOM}.")
     if run.steps or run.teacher:
@@ -86,7 +91,7 @@ def _train(
             parameters=model.count_params(),
         ),
     )
-    return Trained(model, manifest, folder)
+    return Trained(model, manifest, folder, credits_for(recordings, None))
 
 
 def _set_aside(

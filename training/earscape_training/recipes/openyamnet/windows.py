@@ -47,7 +47,8 @@ def window_batches(
     sounds = (augmented(rng, c.samples[:], recipe) if recipe else c.samples[:] for c in clips)
     windows = [_windows(sound) for sound in sounds]
     labels = np.repeat([clip.label for clip in clips], [len(part) for part in windows])
-    frames, order = np.concatenate(windows), rng.permutation(len(labels))
+    frames = np.concatenate(windows)
+    order = rng.permutation(len(labels))
     for rows in np.array_split(order, -(-len(order) // _BATCH_SIZE)):
         yield frames[rows], labels[rows]
 
