@@ -7,8 +7,9 @@ import typer
 
 from earscape import ChainsawOptions, Engine, Settings
 from earscape.io.tables import read_table
-from earscape_training.augment.effects import RATE_HZ, gain, normalise, rms
+from earscape_training.augment.effects import RATE_HZ, gain, normalise
 from earscape_training.data.clip import read_audio
+from earscape_training.data.levels import rms
 
 
 def main(

@@ -1,5 +1,7 @@
 """What converters and codecs do to a waveform."""
 
+from typing import Any
+
 import av
 import numpy as np
 import soxr
@@ -32,7 +34,8 @@ def distort(rng: Generator, samples: Floats) -> Floats:
 
 def _through_codec(rng: Generator, samples: Floats) -> Floats:
     encoder_name, decoder_name, sample_format, bit_rates = choose(rng, _CODECS)
-    encoder = av.AudioCodecContext.create(encoder_name, "w")
+    # Any, because PyAV types a codec as audio only when its name is a literal.
+    encoder: Any = av.CodecContext.create(encoder_name, "w")
     encoder.rate = RATE_HZ
     encoder.layout = "mono"
     encoder.format = sample_format
@@ -43,7 +46,7 @@ def _through_codec(rng: Generator, samples: Floats) -> Floats:
     frame.pts = 0
     packets = [*encoder.encode(frame), *encoder.encode(None)]
 
-    decoder = av.AudioCodecContext.create(decoder_name, "r")
+    decoder: Any = av.CodecContext.create(decoder_name, "r")
     decoder.rate = RATE_HZ
     decoder.layout = "mono"
     decoder.extradata = encoder.extradata

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from earscape.audio.arrays import Floats
 from earscape_training.data.clip import RATE_HZ as RATE_HZ  # noqa: PLC0414 (every sound here has it)
+from earscape_training.data.levels import rms
 
 _T = TypeVar("_T")
 
@@ -28,11 +29,6 @@ def log_uniform(rng: Generator, low: float, high: float) -> float:
 def gain(db: float) -> float:
     """Return the amplitude ratio of a number of decibels."""
     return float(10 ** (db / 20))
-
-
-def rms(samples: Floats) -> float:
-    """Return the root mean square, which is never quite 0."""
-    return float(np.sqrt(samples @ samples / len(samples))) + 1e-9
 
 
 def normalise(samples: ArrayLike) -> Floats:

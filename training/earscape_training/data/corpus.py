@@ -11,7 +11,8 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from earscape.audio.arrays import Floats
 from earscape.errors import InvalidOptionError
-from earscape_training.augment.effects import RATE_HZ, change_speed, log_uniform, normalise, rms
+from earscape_training.augment.effects import RATE_HZ, change_speed, log_uniform, normalise
+from earscape_training.data.levels import rms
 from earscape_training.data.spool import Spooled
 
 # A group is drawn in proportion to this power of its length, which counts up to a minute.

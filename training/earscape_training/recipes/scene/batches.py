@@ -73,7 +73,7 @@ class SceneBatches:
         features = self.microphones.features
         response = self.microphones.response(rng)
         samples = self._crop(rng, mixture.backdrop)
-        snr_db = SNR_RANGE_DB[0] if mixture.speechless else None
+        snr_db: float | None = SNR_RANGE_DB[0] if mixture.speechless else None
         if mixture.speech:
             gain_db, snr_db = self._voice_gain_db(mixture.speech, mixture.backdrop, response)
             voice = self._crop(rng, mixture.speech.voice) * np.float32(gain(gain_db))

@@ -158,7 +158,7 @@ class MixedScenes:
         shifted = np.roll(second.samples, rng.integers(SOUND_SAMPLES))
         ratio = gain(ratio_db) ** 2
         powers = (first.band_powers * ratio + second.band_powers) / (ratio + 1)
-        return Sound(mix(first.samples, shifted, ratio_db), powers)
+        return Sound(mix(first.samples, shifted, ratio_db), powers.astype(np.float32))
 
 
 def _electrical_noise(rng: Generator) -> Floats:
