@@ -59,7 +59,7 @@ def test_it_lacks_what_serving_does_not_need(image):
     "arguments",
     [
         ("timeline", "data/music/a.wav", "--plot", "plot.png"),
-        ("timeline", "data", "--plot", "plots", "--workers", 2),
+        ("timeline", "data", "--plot", "plot.png", "--workers", 2),
         ("evaluate", "data"),
         ("models", "import", "data/music/a.wav", "--models", "models"),
         ("train", "scene"),
