@@ -43,10 +43,16 @@ class Steadiness(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
 
 
 class EventRule(BaseModel, frozen=True, extra="forbid"):
-    """An event is where the first label's score, sustained over `windows`, reaches `threshold`."""
+    """An event is where the first label's score, sustained over `windows`, reaches `threshold`.
+
+    A saw that runs for only a few seconds counts too, if the detector is much surer of it: its
+    score over `burst_windows`, raised to `burst_power`, must reach the same threshold.
+    """
 
     threshold: float = Field(default=0.5, gt=0, le=1)
     windows: int = Field(default=10, ge=1, le=1000)
+    burst_windows: int | None = Field(default=None, ge=1, le=1000)
+    burst_power: float = Field(default=3, ge=1, le=100)
 
 
 class Manifest(BaseModel, frozen=True, extra="forbid"):

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from earscape.models.manifest import EventRule
 from earscape.models.scored import Scored
@@ -33,6 +33,7 @@ class SawTracker:
         self.sustained = 0.0
         self.highest = 0.0
         self.event: SawEvent | None = None
+        self._rule = rule
         self._on_event = on_event
         self._recent: deque[SawWindow] = deque(maxlen=rule.windows)
 
@@ -44,24 +45,28 @@ class SawTracker:
     def push(self, window: SawWindow) -> None:
         """Take one more window."""
         self._recent.append(window)
-        if self.ready:
-            self._apply_rule()
+        self._apply_rule(whole=self.ready)
 
     def finish(self) -> None:
         """Close the last event."""
         if not self.ready:
-            self._apply_rule()
+            self._apply_rule(whole=True)
         self._close()
 
-    def _apply_rule(self) -> None:
-        scores = [window.probability for window in self._recent]
-        mean = sum(scores) / len(scores)
-        spread = math.sqrt(sum((score - mean) ** 2 for score in scores) / len(scores))
-        # A saw holds its score, while frogs and insects that resemble one flicker.
-        self.sustained = round(max(0, mean - spread / 2), 5)
+    def _apply_rule(self, *, whole: bool) -> None:
+        """Score the latest burst and, if `whole`, all the recent windows, and go by the higher."""
+        recent = list(self._recent)
+        candidates = [(_sustained(recent), recent)] if whole and recent else []
+        if self._rule.burst_windows and len(recent) >= self._rule.burst_windows:
+            burst = recent[-self._rule.burst_windows :]
+            candidates.append((_sustained(burst) ** self._rule.burst_power, burst))
+        if not candidates:
+            return
+        self.sustained = round(max(score for score, _ in candidates), 5)
         self.highest = max(self.highest, self.sustained)
         # An event reaches only as far as the windows that hear the saw themselves.
-        hearing = [window for window in self._recent if window.probability >= self.threshold]
+        passing = (windows for score, windows in candidates if round(score, 5) >= self.threshold)
+        hearing = [w for w in next(passing, recent) if w.probability >= self.threshold]
         next_start_s = (hearing[0] if hearing else self._recent[-1]).start_s
         if self.event and next_start_s - self.event.end_s > _MERGE_GAP_S:
             self._close()
@@ -76,6 +81,17 @@ class SawTracker:
         if self.event:
             self._on_event(self.event)
         self.event = None
+
+
+def _sustained(windows: Sequence[SawWindow]) -> float:
+    """Return the mean score less half of its spread.
+
+    A saw holds its score, while frogs and insects that resemble one flicker.
+    """
+    scores = [window.probability for window in windows]
+    mean = sum(scores) / len(scores)
+    spread = math.sqrt(sum((score - mean) ** 2 for score in scores) / len(scores))
+    return max(0, mean - spread / 2)
 
 
 def saw_windows(scored: Scored) -> Iterator[SawWindow]:

@@ -25,6 +25,7 @@ from earscape_training.recipes.chainsaw.objective import saw_loss
 from earscape_training.recipes.chainsaw.sources import SAW, ChainsawSources
 
 _LABELS = (SAW, "environment")
+_BURST_WINDOWS = 3  # as many as 4 s of a saw fill
 
 
 def train_chainsaw(run: Run, arch: str, threshold: float) -> Path:
@@ -78,7 +79,7 @@ def _train(
         features=architecture.features,
         window_frames=architecture.window_frames,
         hop_frames=architecture.hop_frames,
-        events=EventRule(threshold=threshold),
+        events=EventRule(threshold=threshold, burst_windows=_BURST_WINDOWS),
         **provenance(run, folder, recordings, start.parent, architecture=arch, **facts),
     )
     return Trained(model, manifest, folder, credits_for(recordings, start.parent))
