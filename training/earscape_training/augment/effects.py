@@ -83,6 +83,13 @@ def wander(rng: Generator, length: int, rate_hz: float) -> Floats:
     return np.interp(positions, np.arange(count), rng.normal(0, 1.2, count)).astype(np.float32)
 
 
+def waver(rng: Generator, samples: Floats, depth: float) -> Floats:
+    """Play a sound at a speed that wanders by about `depth`, as an engine's does under load."""
+    speeds = np.exp(depth * wander(rng, len(samples), rng.uniform(0.7, 4)), dtype=np.float64)
+    positions = np.cumsum(speeds) / speeds.mean()
+    return normalise(np.interp(positions, np.arange(len(samples)), samples))
+
+
 def coloured(rng: Generator, samples: Floats, depth_db: float) -> Floats:
     """Give a sound a random, smooth frequency response."""
     knots_hz = (0, 100, 200, 400, 800, 1600, 3200, 8000)

@@ -23,9 +23,11 @@ from earscape_training.augment.synthesis import harmonics, noise
 def two_stroke(rng: Generator, length: int) -> Floats:
     """Return a saw that races, sags as it bites, and spins down to idle; it fires once a turn."""
     speed_hz, load = _throttle(rng, length)
-    pitch_hz = speed_hz * np.exp(rng.uniform(0.003, 0.035) * wander(rng, length, rng.uniform(1, 5)))
+    # A steady hand keeps the load even, and one that rocks the bar does not.
+    sag = rng.uniform(0.003, 0.035) if rng.random() < 0.7 else rng.uniform(0.035, 0.1)
+    pitch_hz = speed_hz * np.exp(sag * wander(rng, length, rng.uniform(1, 5)))
     slope = rng.uniform(0.3, 1.3)
-    roughness = log_uniform(rng, 0.06, 0.7)
+    roughness = log_uniform(rng, 0.05, 0.55)
     exhaust = _buzz(rng, pitch_hz, slope, roughness)
     if rng.random() < 0.45:  # running rich or against its limiter, it skips strokes
         skipping = _buzz(rng, pitch_hz / int(rng.choice((2, 2, 3))), slope, roughness)

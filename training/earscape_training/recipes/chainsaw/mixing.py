@@ -70,7 +70,7 @@ class ChainsawMixer:
         return Mixture(normalise(samples + bed.samples), front.distillation_targets)
 
     def _front(self, rng: Generator, *, saw: bool, far: bool) -> _Layer:
-        if not (saw or far) and rng.random() < 0.3:
+        if not (saw or far) and rng.random() < 0.34:
             return self._layer(rng, self.sources.nearby(rng))
         draw = self.sources.saw if saw else self.sources.other
         close = draw(rng)

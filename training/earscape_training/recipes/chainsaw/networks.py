@@ -84,7 +84,7 @@ ARCHITECTURES = {
         batch_size=64,
         # YAMNet cannot hear a far saw, so its targets count for little. The temperature is the
         # best on the folds: with so few saws to learn from, it is too sure that others are none.
-        schedule=Schedule(steps=5000, peak_rate=1e-2, distillation_weight=3, temperature=1),
+        schedule=Schedule(steps=5000, peak_rate=1e-2, distillation_weight=3, temperature=2),
     ),
     "frugal": Architecture(
         PcenSettings(

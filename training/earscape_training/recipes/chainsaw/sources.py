@@ -10,6 +10,7 @@ from earscape.audio.arrays import Floats
 from earscape.errors import InvalidTableError
 from earscape_training.augment import electrical, engines, synthesis
 from earscape_training.augment.effects import (
+    RATE_HZ,
     choose,
     filtered,
     frequencies_hz,
@@ -19,6 +20,7 @@ from earscape_training.augment.effects import (
     normalise,
     reverberate,
     wander,
+    waver,
 )
 from earscape_training.augment.sources import Rooms
 from earscape_training.data.clip import ROOM_RESPONSE, SPEECH
@@ -30,10 +32,11 @@ SOUND_SAMPLES = 54_000  # a little more than a window, and a quick length for th
 _BEDS = ("forest", "environment")
 _FLYING = re.compile(r"drone|\bbees?\b|\bfly\b|insect", re.IGNORECASE)
 _ENGINES = (engines.steady_motor, engines.lorry, engines.lorry, engines.drone, engines.drone)
-# These are only ever heard from close by, or arise in the recorder itself.
+# These are mostly heard from close by, or arise in the recorder itself.
 _NEARBY = (
     engines.mosquito,
     engines.swarm,
+    *(engines.drone,) * 2,
     *(engines.bee,) * 3,
     *(electrical.interference,) * 4,
 )
@@ -47,7 +50,9 @@ class ChainsawSources:
     """
 
     def __init__(self, recordings: Sequence[Recording]) -> None:
-        self._saws = Pool(r for r in recordings if r.label == SAW)
+        saws = [r for r in recordings if r.label == SAW]
+        # Repeated to fill a window, a scrap of a saw would teach that any flutter is one.
+        self._saws = Pool(r for r in saws if len(r.samples) > RATE_HZ) or Pool(saws)
         self.negatives = [r for r in recordings if r.label not in {SAW, ROOM_RESPONSE}]
         if not (self._saws and self.negatives):
             raise InvalidTableError(
@@ -70,7 +75,8 @@ class ChainsawSources:
         if rng.random() < 0.35:
             return normalise(engines.two_stroke(rng, SOUND_SAMPLES))
         # The louder of two, since a saw's recording also has its starter cord and its pauses.
-        return self._saws.excerpt(rng, SOUND_SAMPLES, 1.35, tries=2)
+        samples = self._saws.excerpt(rng, SOUND_SAMPLES, 1.35, tries=2)
+        return waver(rng, samples, rng.uniform(0.02, 0.08)) if rng.random() < 0.25 else samples
 
     def other(self, rng: Generator) -> Floats:
         """Return a sound that is no saw, most often one that resembles a saw."""
@@ -86,11 +92,12 @@ class ChainsawSources:
         if roll < 0.74 and self._confusers:
             return self._confusers.excerpt(rng, SOUND_SAMPLES, 1.3)
         pool = self._talkers if roll > 0.96 and self._talkers else self._anything
-        return pool.excerpt(rng, SOUND_SAMPLES, 1.3)
+        samples = pool.excerpt(rng, SOUND_SAMPLES, 1.3)
+        return waver(rng, samples, rng.uniform(0.02, 0.08)) if rng.random() < 0.25 else samples
 
     @staticmethod
     def nearby(rng: Generator) -> Floats:
-        """Return an insect at the microphone, or a hum or buzz in the recorder."""
+        """Return an insect or a drone at the microphone, or a hum or buzz in the recorder."""
         return normalise(choose(rng, _NEARBY)(rng, SOUND_SAMPLES))
 
     def bed(self, rng: Generator) -> Floats:
