@@ -68,19 +68,17 @@ class ClipSet:
 
 
 def scene(engine: Engine, sets: Path, model: str | None) -> dict[str, Any]:
-    """Measure both scene sets, and each class of the larger."""
-    clips, published = ClipSet.read(sets / "scene"), ClipSet.read(sets / "scene_published")
-
-    def classify(path: Path) -> str:
-        return engine.scene(path, Options(model=model)).label
-
-    right = clips.right(classify)
-    return {
-        "accuracy": _mean(right),
-        "by_label": _mean_by(right, clips.labels),
-        "by_condition": _mean_by(right, clips.conditions),
-        "published_accuracy": _mean(published.right(classify)),
-    }
+    """Measure both scene sets, and each of their classes."""
+    figures = {}
+    for name in ("scene_recorded", "scene"):
+        clips = ClipSet.read(sets / name)
+        right = clips.right(lambda path: engine.scene(path, Options(model=model)).label)
+        figures[name] = {
+            "accuracy": _mean(right),
+            "by_label": _mean_by(right, clips.labels),
+            "by_condition": _mean_by(right, clips.conditions),
+        }
+    return figures
 
 
 def robustness(engine: Engine, sets: Path, model: str | None) -> dict[str, Any]:
@@ -99,7 +97,8 @@ def robustness(engine: Engine, sets: Path, model: str | None) -> dict[str, Any]:
 
 def timeline(engine: Engine, sets: Path, model: str | None, scenes: int = 140) -> dict[str, Any]:
     """Join 30 s scenes end to end, each made of one clip repeated, or of three unrelated clips."""
-    clips, rng = ClipSet.read(sets / "scene"), np.random.default_rng(0)
+    clips = ClipSet.read(sets / "scene")
+    rng = np.random.default_rng(0)
     names = sorted(set(clips.labels))
     labels = [names[index % len(names)] for index in np.cumsum(rng.integers(1, len(names), scenes))]
     figures = {}
@@ -110,8 +109,8 @@ def timeline(engine: Engine, sets: Path, model: str | None, scenes: int = 140) -
         for aggregation in Aggregation:
             options = TimelineOptions(model=model, sample_rate=_RATE, aggregation=aggregation)
             result = engine.timeline(joined, options)
-            windows, segments = result.windows, result.segments
-            live_s = [b.end_s for a, b in pairwise(windows) if a.label != b.label]
+            segments = result.segments
+            live_s = [b.end_s for a, b in pairwise(result.windows) if a.label != b.label]
             changes_s = 30 * np.arange(1, scenes)
             starts_s = np.array([segment.start_s for segment in segments])
             each_second = np.searchsorted(starts_s, np.arange(30 * scenes) + 0.5) - 1
@@ -130,7 +129,8 @@ def timeline(engine: Engine, sets: Path, model: str | None, scenes: int = 140) -
 
 def chainsaw(engine: Engine, sets: Path, model: str | None) -> dict[str, Any]:
     """Measure the event rule on 3 s clips. Each kind of saw is set against its own negatives."""
-    clips, options = ClipSet.read(sets / "chainsaw"), ChainsawOptions(model=model)
+    clips = ClipSet.read(sets / "chainsaw")
+    options = ChainsawOptions(model=model)
     found = np.array([engine.chainsaw(path, options).detected for path in clips.paths])
     saw = clips.labels == "chainsaw"
     figures = {"accuracy": _mean(found == saw), "detected": _mean_by(found, clips.conditions)}
@@ -149,7 +149,8 @@ def chainsaw(engine: Engine, sets: Path, model: str | None) -> dict[str, Any]:
 
 def egocentric(engine: Engine, sets: Path, model: str | None) -> dict[str, Any]:
     """Measure the place, and `wearer_speaking`, on 5 s clips."""
-    clips, options = ClipSet.read(sets / "egocentric"), EgocentricOptions(model=model)
+    clips = ClipSet.read(sets / "egocentric")
+    options = EgocentricOptions(model=model)
     segments = [engine.egocentric(path, options).segments[0] for path in clips.paths]
     right = np.array([segment.label for segment in segments]) == clips.labels
     speaking = np.array([bool(segment.wearer_speaking) for segment in segments])
@@ -163,7 +164,13 @@ def egocentric(engine: Engine, sets: Path, model: str | None) -> dict[str, Any]:
 
 def main(sets: Path, part: Part, model: str | None = None, models: Path | None = None) -> None:
     """Measure one part on the sets that the corpus's make_sets.py wrote."""
-    measure = {f.__name__: f for f in (scene, robustness, timeline, chainsaw, egocentric)}[part]
+    measure = {
+        Part.SCENE: scene,
+        Part.ROBUSTNESS: robustness,
+        Part.TIMELINE: timeline,
+        Part.CHAINSAW: chainsaw,
+        Part.EGOCENTRIC: egocentric,
+    }[part]
     print(json.dumps(measure(Engine(Settings(models=models)), sets, model), indent=2))
 
 

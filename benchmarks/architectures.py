@@ -1,4 +1,4 @@
-"""The egocentric paper's table of four networks, each given the same short time to train."""
+"""The egocentric paper's table of four networks, each given the same time to train."""
 
 import tempfile
 import time
@@ -12,13 +12,14 @@ from numpy.random import Generator
 from benchmarks.accuracy import egocentric
 from earscape import Engine, Settings
 from earscape_training.data.reading import read_corpus
-from earscape_training.loop.fitting import Batch
 from earscape_training.loop.run import Run
+from earscape_training.loop.targets import Batch
 from earscape_training.recipes.egocentric import mixing
 from earscape_training.recipes.egocentric.learning import Problem, learn
+from earscape_training.recipes.egocentric.networks import FEATURES
 
 
-def main(corpus: Path, sets: Path, seconds: float = 60) -> None:
+def main(corpus: Path, sets: Path, seconds: float = 1800) -> None:
     """Train each on both subsets, without a teacher, and score the matching test clips."""
     with tempfile.TemporaryDirectory() as scratch:
         run = Run(corpus, Path(scratch, "models"), "network", Path(scratch))
@@ -26,7 +27,7 @@ def main(corpus: Path, sets: Path, seconds: float = 60) -> None:
         for arch in ("mlp", "resnet18", "tdnn-small", "tdnn-big"):
             problems = {
                 subset: Problem(
-                    arch, mixing.FEATURES, mixer.labels, mixer.places(subset, None), [subset], 0
+                    arch, FEATURES, mixer.labels, mixer.places(subset, None), [subset], 0
                 )
                 for subset in ("foreground", "full")
             }
@@ -38,14 +39,8 @@ def main(corpus: Path, sets: Path, seconds: float = 60) -> None:
                 score = (
                     figures["accuracy"] if subset == "full" else figures["by_condition"]["talking"]
                 )
-                print(
-                    arch,
-                    trained.network.count_params(),
-                    f"{steps} steps",
-                    subset,
-                    score,
-                    flush=True,
-                )
+                size = trained.network.count_params()
+                print(f"{arch}, {size} parameters, {steps} steps, {subset}: {score}", flush=True)
 
 
 def _step_s(problem: Problem, trial: Run) -> float:

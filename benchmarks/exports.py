@@ -28,7 +28,8 @@ def main(data: Path, models: Path, names: list[str]) -> None:
         scorer = Scorer(Engine(Settings(models=models)), name)
         _served(name, scorer, clips)
         with tempfile.TemporaryDirectory() as scratch:
-            out, forms = Path(scratch, "out"), ("--format", "litert", "--format", "onnx-int8")
+            out = Path(scratch, "out")
+            forms = ("--format", "litert", "--format", "onnx-int8")
             export = ["models", "export", name, "--models", models, "--output", out, *forms]
             subprocess.run([*EARSCAPE, *export], check=True, capture_output=True)
             list(import_model(out / "model.int8.onnx", Path(scratch), "int8", None, None))
@@ -53,10 +54,13 @@ def _on_litert(title: str, file: Path, scorer: Scorer, clips: list[Clip]) -> Non
     """Average the file's scores over a clip, as an app would."""
     interpreter = Interpreter(str(file), num_threads=1)
     interpreter.allocate_tensors()
-    (source,), (result,) = interpreter.get_input_details(), interpreter.get_output_details()
-    right, (length,) = [], source["shape"]
+    (source,) = interpreter.get_input_details()
+    (result,) = interpreter.get_output_details()
+    (length,) = source["shape"]
+    right = []
     for clip in clips:
-        samples, total = read_audio(clip.audio), 0
+        samples = read_audio(clip.audio)
+        total = 0
         for start in range(0, max(1, len(samples) - length + 1), _HOP):
             interpreter.set_tensor(source["index"], np.resize(samples[start:], length))
             interpreter.invoke()

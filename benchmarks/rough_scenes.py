@@ -40,7 +40,9 @@ def main(corpus: Path, output: Path, split: Split = Split.VALIDATION, per_class:
     files = defaultdict(lambda: defaultdict(list))
     for clip in clips_of(corpus, {split}, "Listing"):
         files[clip.label][clip.group].append(clip.audio)
-    rng, read, rows = np.random.default_rng(0), cache(read_audio), []
+    rng = np.random.default_rng(0)
+    read = cache(read_audio)
+    rows = []
     output.mkdir(parents=True)
     for number, (_, scene) in enumerate(product(range(per_class), SCENES)):
         length = int(rng.uniform(1.5, 5) * RATE_HZ)
@@ -84,7 +86,8 @@ def _shoebox(rng: Generator, size_m: np.ndarray, reflection: float) -> np.ndarra
     talker, microphone = rng.uniform(0.2, 0.8, (2, 3)) * size_m
     orders = np.mgrid[-14:15, -14:15, -14:15].reshape(3, -1).T
     images = orders * size_m + np.where(orders % 2, size_m - talker, talker)
-    distances_m, bounces = np.linalg.norm(images - microphone, axis=1), abs(orders).sum(axis=1)
+    distances_m = np.linalg.norm(images - microphone, axis=1)
+    bounces = abs(orders).sum(axis=1)
     delays = ((distances_m - distances_m.min()) / 343 * RATE_HZ).astype(int)
     return np.bincount(delays, (-reflection) ** bounces / distances_m)
 

@@ -13,7 +13,8 @@ _MIXED_IN = {"speech", "small_room", "large_room"}
 
 def main(corpus: Path, sets: Path) -> None:
     """Replay the draws of the corpus's make_sets.py, and write a table beside each set's labels."""
-    maker, drawn = runpy.run_path(str(corpus / "make_sets.py")), []
+    maker = runpy.run_path(str(corpus / "make_sets.py"))
+    drawn = []
 
     class Watched(maker["Pool"]):
         def group(self, column: str, value: str, min_s: float) -> list[dict[str, str]]:
@@ -21,7 +22,7 @@ def main(corpus: Path, sets: Path) -> None:
             drawn.append((value, rows[0]["group"]))
             return rows
 
-    for name in ("scene", "chainsaw", "egocentric"):
+    for name in ("scene", "scene_recorded", "chainsaw", "egocentric"):
         rows = []
         for number, (_, condition, _) in enumerate(maker[name](Watched(corpus, "test"), 100)):
             # Surroundings and saws are far scarcer than talkers and rooms.

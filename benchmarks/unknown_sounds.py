@@ -12,19 +12,26 @@ from earscape_training.data.clip import RATE_HZ, UNLABELLED, read_audio
 from earscape_training.data.listing import clips_of
 from earscape_training.data.scenes import SCENES
 from earscape_training.enums import Split
-from earscape_training.recipes.egocentric.mixing import PLACES
+from earscape_training.recipes.egocentric.places import PLACES
 
 
-def main(corpus: Path) -> None:
-    """Print the share of each kind of recording, from the first 10 s of each."""
-    engine, flags = Engine(), defaultdict(list)
+def main(corpus: Path, model: str | None = None) -> None:
+    """Print the share of each kind of recording, from the first 10 s of each.
+
+    Args:
+        corpus: The corpus's folder.
+        model: The scene model. The egocentric one is always the default.
+    """
+    engine = Engine()
+    flags = defaultdict(list)
     for clip in clips_of(corpus, {Split.TEST}, "Listening"):
         samples = read_audio(clip.audio)[: 10 * RATE_HZ]
-        place, kind = clip.details.get("place"), clip.label
+        place = clip.details.get("place")
+        kind = clip.label
         if kind == UNLABELLED:
             taught = clip.details.get("note") in FOREIGN_NOTES
             kind = "animals, alarms and so on" if taught else "other everyday sounds"
-        scene = engine.scene(samples, Options(sample_rate=RATE_HZ))
+        scene = engine.scene(samples, Options(model=model, sample_rate=RATE_HZ))
         is_scene = any(label.name == kind for label in SCENES)
         flags["scene", "its own labels" if is_scene else kind].append(scene.unknown)
         segment = engine.egocentric(samples, EgocentricOptions(sample_rate=RATE_HZ)).segments[0]

@@ -49,7 +49,7 @@ def log_mel(samples: Floats, settings: MelSettings) -> Floats:
 
 
 def compress(magnitudes: Floats, settings: MelSettings) -> Floats:
-    """Take mel magnitudes to the log scale that models read."""
+    """Return log(magnitudes + `log_offset`), which is what models read."""
     shifted = magnitudes + np.float32(settings.log_offset)
     np.log(shifted, out=shifted)
     return shifted

@@ -36,13 +36,16 @@ class _Pcen:
         self._frames = 0
 
     def __call__(self, samples: Floats) -> Floats:
-        s = self._settings
-        magnitudes = np.concatenate(list(spectra(samples, s)))
+        settings = self._settings
+        magnitudes = np.concatenate(list(spectra(samples, settings)))
+        if settings.remove_dc_offset:
+            magnitudes[:, 0] = 0  # only rounding is left in it, which would be normalised too
         means = np.empty_like(magnitudes)
         for frame, mean in zip(magnitudes, means, strict=True):
             self._frames += 1
             # A plain mean at first, so that the start of a stream is no onset.
-            self._mean += max(s.smoothing, 1 / self._frames) * (frame - self._mean)
+            self._mean += max(settings.smoothing, 1 / self._frames) * (frame - self._mean)
             mean[:] = self._mean
-        normalised = magnitudes * (means + s.floor) ** -s.gain
-        return np.asarray((normalised + s.bias) ** s.power - s.bias**s.power, np.float32)
+        normalised = magnitudes * (means + settings.floor) ** -settings.gain
+        compressed = (normalised + settings.bias) ** settings.power - settings.bias**settings.power
+        return np.asarray(compressed, np.float32)

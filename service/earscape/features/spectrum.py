@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, model_validator
 from earscape.audio.arrays import Floats, windows_of
 
 Extractor = Callable[[Floats], Floats]
-"""Gives a row for each whole frame in some samples, which start where its next frame does."""
+"""Maps samples to a row for each whole frame. Each call starts where the next frame does."""
 
 # Small enough that a batch and its spectrum stay in the processor's cache.
 _BATCH_SAMPLES = 1 << 16
@@ -39,7 +39,15 @@ class Framing(BaseModel, frozen=True, extra="forbid"):
 
 
 def spectra(samples: Floats, framing: Framing) -> Iterator[Floats]:
-    """Yield the magnitudes of all whole frames, in one or more batches of (frames, bins)."""
+    """Compute the short-time Fourier transform's magnitudes.
+
+    Args:
+        samples: Mono audio at the framing's rate. What does not fill a frame is left out.
+        framing: The frames' size and hop.
+
+    Yields:
+        One or more batches of (frames, bins), in order.
+    """
     size = framing.frame_samples
     fft_size = framing.fft_samples
     if len(samples) < size:

@@ -45,11 +45,14 @@ def _descriptors(mel: tf.Tensor, bands: tf.Tensor, features: DescriptorSettings)
     return tf.concat([bands, level_dbfs, mel @ centres_khz / total, flatness], axis=1)
 
 
-def _pcen(magnitudes: tf.Tensor, s: PcenSettings) -> tf.Tensor:
+def _pcen(magnitudes: tf.Tensor, settings: PcenSettings) -> tf.Tensor:
+    if settings.remove_dc_offset:
+        magnitudes *= (np.arange(settings.width) > 0).astype(np.float32)
     # Each frame's running mean is a fixed blend of the frames so far.
     blends = []
     blend = np.zeros(magnitudes.shape[0], np.float32)
     for count, alone in enumerate(np.eye(len(blend), dtype=np.float32), 1):
-        blends.append(blend := blend + max(s.smoothing, 1 / count) * (alone - blend))
+        blends.append(blend := blend + max(settings.smoothing, 1 / count) * (alone - blend))
     means = tf.constant(np.array(blends)) @ magnitudes
-    return (magnitudes * (means + s.floor) ** -s.gain + s.bias) ** s.power - s.bias**s.power
+    normalised = magnitudes * (means + settings.floor) ** -settings.gain
+    return (normalised + settings.bias) ** settings.power - settings.bias**settings.power

@@ -15,7 +15,16 @@ def to_onnx(
     signature: Sequence[tf.TensorSpec],
     cases: Iterable[tuple[Tensors, Tensors]],
 ) -> bytes:
-    """Return the function as an ONNX file, which gives each case's outputs for its inputs."""
+    """Convert a TensorFlow function to an ONNX file.
+
+    Args:
+        function: Maps its inputs to a dictionary of outputs.
+        signature: The inputs' names and shapes.
+        cases: Inputs, each with the outputs that the file must give for them.
+
+    Raises:
+        ExportError: The file gives other outputs.
+    """
     graph, _ = tf2onnx.convert.from_function(function, signature, opset=OPSET)
     graph.graph.doc_string = ""
     weights: bytes = graph.SerializeToString()

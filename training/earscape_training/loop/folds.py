@@ -65,7 +65,17 @@ def cross_validated(
     train: Callable[[Sequence[Recording]], Trained],
     assessment: Assessment | None = None,
 ) -> Trained:
-    """Train on each of the run's folds, if it has any, and then on everything."""
+    """Train on each of the run's folds, if it has any, and then on everything.
+
+    Args:
+        run: Says how many folds there are.
+        recordings: All of the training data.
+        train: Trains a model on some of it.
+        assessment: Measures each fold's model. The default is accuracy and mAP on clips.
+
+    Returns:
+        The model of all the data, with the folds' figures in its manifest.
+    """
     if not run.folds:
         return train(recordings)
     assessment = assessment or ClipAssessment()

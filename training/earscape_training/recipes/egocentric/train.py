@@ -40,10 +40,20 @@ class Recipe:
 
 
 def train_egocentric(run: Run, recipe: Recipe) -> Path:
-    """Train on a study's table, or on recordings of places with a wearer's voice mixed in."""
+    """Train on a study's table, or on recordings of places with a wearer's voice mixed in.
+
+    Returns:
+        The new model's folder.
+
+    Raises:
+        InvalidOptionError: An argument does not suit the kind of data, or `init` does not fit.
+        InvalidTableError: The data cannot be read, or has fewer than two places.
+    """
     if (table := find_table(run.data)) and (stays := read_stays(table)):
         if run.teacher:
             raise InvalidOptionError("--teacher is for recordings of places, not a study's table.")
+        if run.open_licences:
+            raise InvalidOptionError("--open-licences is for recordings, not a study's table.")
         return _from_study(run, recipe, stays).publish(run)
     if recipe.participant_mean:
         raise InvalidOptionError("--participant-mean needs a table with participants.")
@@ -53,7 +63,12 @@ def train_egocentric(run: Run, recipe: Recipe) -> Path:
 
 
 def train_foreground(run: Run) -> Path:
-    """Train the detector behind `wearer_speaking`."""
+    """Train the detector behind `wearer_speaking`, and return the new model's folder.
+
+    Raises:
+        InvalidOptionError: The data has no clean talkers.
+        InvalidTableError: It cannot be read, or has fewer than two places.
+    """
     recordings = with_places(read_corpus(run))
     batches = mixing.BadgeMixer(recordings).voices()
     identity = fingerprint(recordings)

@@ -21,16 +21,20 @@ Predict = Callable[[Sequence[Segment], Sequence[Segment]], list[str]]
 def cross_validate(
     segments: Sequence[Segment], folds: int, predict: Predict
 ) -> dict[str, JsonValue]:
-    """Return the accuracy on unheard participants, and their true and predicted change rates."""
+    """Return the accuracy on unheard participants, and their true and predicted change rates.
+
+    Raises:
+        InvalidOptionError: There are fewer participants than folds.
+    """
     participants = [segment.stay.participant for segment in segments]
     if folds > len(set(participants)):
         raise InvalidOptionError(
             f"{folds} folds need more than {len(set(participants))} participants."
         )
-    accuracies, predicted = [], []
-    for fold, (kept, held_out) in enumerate(
-        GroupKFold(folds).split(segments, groups=participants), 1
-    ):
+    accuracies = []
+    predicted = []
+    splits = GroupKFold(folds).split(segments, groups=participants)
+    for fold, (kept, held_out) in enumerate(splits, 1):
         say(f"Fold {fold} of {folds}.")
         unheard = [segments[i] for i in held_out]
         pairs = list(zip(unheard, predict([segments[i] for i in kept], unheard), strict=True))
