@@ -1,0 +1,1 @@
+"""Watching sources, the store of their events, alerts, and the review page."""
