@@ -8,6 +8,7 @@ import pytest
 import soundfile
 import soxr
 
+from earscape.audio.compressed import read_pipe
 from earscape.audio.limits import Limits
 from earscape.audio.options import AudioOptions
 from earscape.audio.source import probe, read_blocks
@@ -177,6 +178,37 @@ def test_damage_moves_no_later_sound(form, share):
     rate = RATE if form == "FLAC" else 48000
     envelope = np.abs(soxr.resample(samples, rate, RATE))[17 * RATE :]
     assert 17 + np.argmax(envelope > 0.3) / RATE == pytest.approx(19, abs=0.25)
+
+
+@pytest.mark.parametrize(
+    ("form", "at", "count"),
+    [
+        ("MP3", 50_000, 16384), ("AAC", 50_000, 16384), ("Matroska", 600, 512),
+        ("Opus", 4000, 512), ("FLAC", 4000, 512),
+    ],
+)  # fmt: skip
+def test_holes_that_no_timestamp_shows_keep_their_time(form, at, count, tmp_path):
+    body = bytearray(COMPRESSED[form](sample("music", 20) + noise(20, level=0.003)))
+    body[at : at + count] = bytes(count)
+    (tmp_path / "file").write_bytes(body)
+    assert length_s(tmp_path / "file") == pytest.approx(20, abs=0.15)
+    assert probed_s(tmp_path / "file") == pytest.approx(20, abs=0.15)
+
+
+def test_a_joined_files_cover_and_a_late_start_are_no_holes():
+    tag = b"ID3\x03\0\0\0\x02\0\0" + bytes(1 << 15)
+    for body in (COMPRESSED["VBR MP3"](X), COMPRESSED["AAC"](X)):
+        assert length_s(body + tag + body) == pytest.approx(4, abs=0.15)
+    late = encoded(X, "matroska", "aac", output_ts_offset="10")
+    assert length_s(late) == pytest.approx(
+        2, abs=0.1
+    )
+
+
+@pytest.mark.parametrize("form", ["WebM", "Opus", "MP3", "TS"])
+def test_a_pipe(form):
+    blocks = list(read_pipe(io.BytesIO(COMPRESSED[form](X)).read, Limits()))
+    assert sum(len(block.samples) for block in blocks) / 48000 == pytest.approx(2, abs=0.1)
 
 
 def test_gzip(engine):

@@ -15,6 +15,7 @@ def windows_of(values: NDArray[_T], size: int, hop: int) -> NDArray[_T]:
 
     `sliding_window_view` does the same, but its checks take longer than a live window's FFT.
     """
-    values, step = np.ascontiguousarray(values), values.itemsize
+    values = np.ascontiguousarray(values)
+    step = values.itemsize
     count = max(0, (len(values) - size) // hop + 1)
     return np.ndarray((count, size), values.dtype, values, strides=(hop * step, step))

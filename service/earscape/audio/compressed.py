@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from types import SimpleNamespace
 
 import av
@@ -14,6 +15,7 @@ from earscape.audio.containers.view import FileView
 from earscape.audio.feeder import Feeder
 from earscape.audio.ffmpeg import audio_track, open_audio
 from earscape.audio.gaps import Gaps
+from earscape.audio.holes import UNTIMED_FORMATS, AudioPacket, retimed, start_s
 from earscape.audio.limits import Limits
 from earscape.audio.offsets import flattened
 from earscape.audio.packets import PacketDecoder
@@ -39,13 +41,19 @@ class CompressedDecoder:
             first = next(packets, None)
             if first is None or first.pts is None:
                 return None
-            if container.format.name.startswith(_INDEXED) and container.duration:
+            tick = track.time_base or 0
+            name = container.format.name
+            if name.startswith(_INDEXED) and container.duration:
                 container.seek(max(0, container.duration - 5 * av.time_base))
-                ends = (p.pts + (p.duration or 0) for p in self._packets(container) if p.pts)
-                ticks = max(ends, default=0) - max(first.pts, 0)
-            else:
+                packets = self._packets(container)
+            if name.startswith((*_INDEXED, *UNTIMED_FORMATS)):
+                ends = (p.pts + (p.duration or 0) for p in packets if p.pts)
+                duration_s = float(max(ends, default=0) * tick) - start_s(container, first)
+            else:  # a transport stream's clock may start again
                 ticks = (first.duration or 0) + sum(packet.duration or 0 for packet in packets)
-            shape = AudioShape(float(ticks * (track.time_base or 0)), track.rate, track.channels)
+                duration_s = float(ticks * tick)
+            codec = track.codec_context
+            shape = AudioShape(duration_s, codec.sample_rate, codec.layout.nb_channels)
         return shape if min(shape) > 0 else None
 
     def blocks(self, limits: Limits) -> Iterator[Block]:
@@ -53,12 +61,7 @@ class CompressedDecoder:
         with self._feeder.checked():
             container = self._open()
         with container:
-            gaps = Gaps(self._view.size)
-            track = audio_track(container)
-            decoder = PacketDecoder(track, gaps, limits, BLOCK_SAMPLES)
-            blocks = decoder.blocks(self._packets(container))
-            if not track.codec_context.codec.lossless:
-                blocks = flattened(blocks)
+            blocks = self._decode(container, limits)
             while True:
                 with self._feeder.checked(), _as_damage():
                     self._feeder.wait_for_turn()
@@ -67,13 +70,25 @@ class CompressedDecoder:
                     return
                 yield block
 
+    def _decode(self, container: InputContainer, limits: Limits) -> Iterator[Block]:
+        track = audio_track(container)
+        packets = self._packets(container)
+        if (first := next(packets, None)) is None:
+            return
+        decoder = PacketDecoder(track, Gaps(self._view.size), limits, BLOCK_SAMPLES)
+        blocks = decoder.blocks(chain([first], packets), start_s(container, first))
+        yield from blocks if track.codec_context.codec.lossless else flattened(blocks)
+
     def _open(self) -> InputContainer:
         self._view.seek(0)
         return open_audio(self._feeder, self._view.at(0, HEAD_BYTES))
 
-    def _packets(self, container: InputContainer) -> Iterator["av.Packet[av.AudioStream]"]:
+    def _packets(self, container: InputContainer) -> Iterator[AudioPacket]:
+        packets = container.demux(audio_track(container))
+        if container.format.name in UNTIMED_FORMATS:
+            packets = retimed(packets, self._view)
         try:
-            for packet in container.demux(audio_track(container)):
+            for packet in packets:
                 self._feeder.barren_bytes = 0
                 yield packet
         except av.FFmpegError:

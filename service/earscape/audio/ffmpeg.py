@@ -41,10 +41,12 @@ def open_audio(file: Any, head: bytes = b"", **options: str) -> InputContainer:
         "format_whitelist": _FORMATS,
         "protocol_whitelist": "none",
         "codec_whitelist": _audio_decoders(),  # or opening a file decodes its pictures
-        "ignore_length": "1",  # of a WAV, whose true length the caller has found
     }
+    form = "wav" if signatures.WAV.match(head) else None
+    if form:
+        options["ignore_length"] = "1"  # the caller has found the true one
     try:
-        container: InputContainer = av.open(file, "r", container_options=options, **_ANY_TAGS)
+        container: InputContainer = av.open(file, "r", form, container_options=options, **_ANY_TAGS)
     except (av.FFmpegError, OSError, ValueError) as error:
         raise _unopened(head) from error
     tracks = [track for track in container.streams.audio if track.codec_context is not None]

@@ -7,7 +7,7 @@ import numpy as np
 from earscape.audio.arrays import Floats
 from earscape.audio.blocks import Block
 
-_EDGE_S = 0.15  # two frames of MP3 at 8 kHz
+_EDGE_S = 0.2  # how long an encoder takes to settle
 _MIN_OFFSET = 3e-4
 _MAX_RIPPLE = 1e-4  # -80 dBFS
 _MAX_RIPPLE_OF_OFFSET = 0.01

@@ -6,6 +6,7 @@ import av
 import numpy as np
 
 from earscape.audio.blocks import Block
+from earscape.audio.packets import as_floats
 from earscape.errors import DamagedAudioError, InvalidOptionError
 
 _RATE_HZ = 48000  # a packet decodes at this rate, whatever it was encoded from
@@ -46,6 +47,6 @@ class OpusDecoder:
 
     def take(self) -> Block:
         """Return the samples."""
-        frame = self._held.read() if self._held.samples else None
-        planar = frame.to_ndarray() if frame else np.empty((self._codec.layout.nb_channels, 0))
-        return Block(np.asarray(planar.T, np.float32), _RATE_HZ)
+        if frame := self._held.read():
+            return Block(as_floats(frame), _RATE_HZ)
+        return Block(np.empty((0, self._codec.layout.nb_channels), np.float32), _RATE_HZ)

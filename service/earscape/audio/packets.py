@@ -8,6 +8,7 @@ import numpy as np
 from earscape.audio.arrays import Floats
 from earscape.audio.blocks import Block, silence
 from earscape.audio.gaps import ROUNDING_S, Gaps
+from earscape.audio.holes import AudioPacket
 from earscape.audio.limits import Limits
 from earscape.errors import LimitExceededError
 
@@ -33,12 +34,12 @@ class PacketDecoder:
         self._rate_hz = 0
         self._channels = 0
 
-    def blocks(self, packets: Iterable["av.Packet[av.AudioStream]"]) -> Iterator[Block]:
-        """Yield the audio, at whatever rate and width each stretch of it has."""
+    def blocks(self, packets: Iterable[AudioPacket], start_s: float | None = None) -> Iterator[Block]:
+        """Yield the audio from a timestamp on, at whatever rate and width each stretch has."""
         decode = self._track.codec_context.decode
         tick_s = float(self._track.time_base or 0)
         heard_s = 0.0
-        expected_s: float | None = None
+        expected_s = start_s
         for count, packet in enumerate(packets):
             if count > _FREE_PACKETS + _MAX_PACKETS_PER_S * heard_s:
                 raise LimitExceededError(
@@ -49,12 +50,14 @@ class PacketDecoder:
             except av.FFmpegError:
                 self._gaps.count_bad_packet(packet.size, heard_s)
                 lost_s = min((packet.duration or 0) * tick_s, 1)
-                if expected_s is not None:
+                if self._rate_hz and expected_s is not None:
                     expected_s += lost_s
                     heard_s += lost_s
                     yield from self._silence(lost_s)
                 continue
             for frame in frames:
+                if not self._rate_hz:
+                    self._start(frame)
                 pts = frame.pts
                 time_s = (expected_s or 0) if pts is None else pts * tick_s
                 if expected_s is not None and abs(time_s - expected_s) > ROUNDING_S:
@@ -63,9 +66,12 @@ class PacketDecoder:
                         self._gaps.silence_s(time_s - expected_s, samples_per_s)
                     )
                 frame.pts = None  # or the queue insists on timestamps without gaps
-                if not self._enqueue(frame):
+                try:
+                    self._queue.write(frame)
+                except ValueError:  # the format has changed
                     yield from self._flush()
                     self._start(frame)
+                    self._queue.write(frame)
                 length_s = frame.samples / self._rate_hz
                 expected_s = time_s + length_s
                 heard_s += length_s
@@ -73,21 +79,11 @@ class PacketDecoder:
                     yield from self._flush()
         yield from self._flush()
 
-    def _enqueue(self, frame: av.AudioFrame) -> bool:
-        """Queue a frame, unless it is the first or differs in format from those before."""
-        try:
-            if self._rate_hz:
-                self._queue.write(frame)
-        except ValueError:
-            return False
-        return bool(self._rate_hz)
-
     def _start(self, frame: av.AudioFrame) -> None:
         self._rate_hz = frame.rate
         self._channels = frame.layout.nb_channels
         self._limits.check(self._rate_hz, self._channels, 0)
         self._queue = av.AudioFifo()
-        self._queue.write(frame)
 
     def _flush(self) -> Iterator[Block]:
         if frame := self._queue.read():
