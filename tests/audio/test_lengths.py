@@ -200,9 +200,7 @@ def test_a_joined_files_cover_and_a_late_start_are_no_holes():
     for body in (COMPRESSED["VBR MP3"](X), COMPRESSED["AAC"](X)):
         assert length_s(body + tag + body) == pytest.approx(4, abs=0.15)
     late = encoded(X, "matroska", "aac", output_ts_offset="10")
-    assert length_s(late) == pytest.approx(
-        2, abs=0.1
-    )
+    assert length_s(late) == pytest.approx(2, abs=0.1)
 
 
 @pytest.mark.parametrize("form", ["WebM", "Opus", "MP3", "TS"])

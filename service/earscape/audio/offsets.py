@@ -9,7 +9,7 @@ from earscape.audio.blocks import Block
 
 _EDGE_S = 0.2  # how long an encoder takes to settle
 _MIN_OFFSET = 3e-4
-_MAX_RIPPLE = 1e-4  # -80 dBFS
+_MAX_RIPPLE = 1.5e-4  # -76 dBFS
 _MAX_RIPPLE_OF_OFFSET = 0.01
 
 

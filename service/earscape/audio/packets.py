@@ -34,7 +34,9 @@ class PacketDecoder:
         self._rate_hz = 0
         self._channels = 0
 
-    def blocks(self, packets: Iterable[AudioPacket], start_s: float | None = None) -> Iterator[Block]:
+    def blocks(
+        self, packets: Iterable[AudioPacket], start_s: float | None = None
+    ) -> Iterator[Block]:
         """Yield the audio from a timestamp on, at whatever rate and width each stretch has."""
         decode = self._track.codec_context.decode
         tick_s = float(self._track.time_base or 0)
