@@ -57,13 +57,16 @@ def compress(magnitudes: Floats, settings: MelSettings) -> Floats:
 
 def mel_magnitudes(samples: Floats, settings: MelSettings) -> Floats:
     """Return (frames, bands) before the logarithm, where a filter is still a multiplication."""
+    count = max(0, (len(samples) - settings.frame_samples) // settings.hop_samples + 1)
+    magnitudes = np.empty((count, settings.bands), np.float32)
     strips = _strips(settings)
-    return np.concatenate(
-        [
-            np.concatenate([batch[:, bins] @ weights for bins, weights in strips], axis=1)
-            for batch in spectra(samples, settings)
-        ]
-    )
+    start = 0
+    for batch in spectra(samples, settings):
+        rows = magnitudes[start : start + len(batch)]
+        for bins, bands, weights in strips:
+            np.matmul(batch[:, bins], weights, out=rows[:, bands])
+        start += len(batch)
+    return magnitudes
 
 
 def band_centres_hz(settings: MelSettings) -> NDArray[np.float64]:
@@ -98,12 +101,13 @@ def mel_weights(settings: MelSettings) -> Floats:
 
 
 @cache
-def _strips(settings: MelSettings) -> list[tuple[slice, Floats]]:
+def _strips(settings: MelSettings) -> list[tuple[slice, slice, Floats]]:
     """Return runs of bands with only the bins that they pool: the other weights are all 0."""
     strips = []
     for first in range(0, settings.bands, _STRIP_BANDS):
-        weights = mel_weights(settings)[:, first : first + _STRIP_BANDS]
+        bands = slice(first, first + _STRIP_BANDS)
+        weights = mel_weights(settings)[:, bands]
         pooled = weights.sum(axis=1) > 0
         bins = slice(pooled.argmax(), len(pooled) - pooled[::-1].argmax())
-        strips.append((bins, weights[bins].copy()))
+        strips.append((bins, bands, weights[bins].copy()))
     return strips

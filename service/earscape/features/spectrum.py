@@ -55,22 +55,24 @@ def spectra(samples: Floats, framing: Framing) -> Iterator[Floats]:
         return
     frames = windows_of(samples, size, framing.hop_samples)  # (frames, size)
     padded = np.zeros((min(len(frames), _BATCH_SAMPLES // fft_size), fft_size), np.float32)
-    # Unless it scales its result, NumPy works in double precision, several times slower. With the
-    # taper undoing that scale it is as quick as SciPy, which takes 0.2 s and 15 MB to load.
-    taper = periodic_hann(size) * np.float32(fft_size)
-    padded_taper = np.zeros(fft_size, np.float32)
-    padded_taper[:size] = taper
+    taper, weights = _padded_taper_and_weights(size, fft_size)
     for start in range(0, len(frames), len(padded)):
         batch = frames[start : start + len(padded)]
         tapered = padded[: len(batch)]
+        # Arithmetic on whole, contiguous rows is quick enough to pay for this copy.
+        tapered[:, :size] = batch
         if framing.remove_dc_offset:
-            means = np.einsum("fs,s->f", batch, mean_weights(size))
-            np.subtract(batch, means[:, None], out=tapered[:, :size])
-            tapered *= padded_taper
-        else:
-            # On overlapping rows, this is a third quicker than np.multiply.
-            np.einsum("fs,s->fs", batch, taper, out=tapered[:, :size])
+            tapered -= np.vecdot(tapered, weights)[:, None]
+        tapered *= taper
         yield np.abs(np.fft.rfft(tapered, norm="forward"))
+
+
+@cache
+def _padded_taper_and_weights(size: int, fft_size: int) -> tuple[Floats, Floats]:
+    # Unless it scales its result, NumPy works in double precision, several times slower. With the
+    # taper undoing that scale it is as quick as SciPy, which takes 0.2 s and 15 MB to load.
+    taper = periodic_hann(size) * np.float32(fft_size)
+    return np.pad(taper, (0, fft_size - size)), np.pad(mean_weights(size), (0, fft_size - size))
 
 
 @cache
