@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from earscape.cli import analyse, listen, models, research, serve, train, wearables
+from earscape.cli import adapt, analyse, listen, models, research, serve, train, wearables
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -17,6 +17,7 @@ app.add_typer(serve.app)
 app.add_typer(analyse.task_commands())
 app.add_typer(listen.app)
 app.add_typer(wearables.app)
+app.add_typer(adapt.app)
 app.add_typer(research.app)
 app.add_typer(models.app, name="models")
 app.add_typer(train.app, name="train")

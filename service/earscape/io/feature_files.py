@@ -59,7 +59,9 @@ def holds_features(file: BinaryIO) -> bool:
     if start.startswith((npy.MAGIC_PREFIX, _UTF_16_MARK)):
         return True
     # An escape is let through, so that a table with one in its header is still a table.
-    return bool(start) and not re.search(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]|^#!AMR", start)
+    return bool(start) and not re.search(
+        rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]|^#!AMR|^#!SILK|^NIST_1A", start
+    )
 
 
 def read_columns(file: BinaryIO, required: Sequence[str], optional: Sequence[str] = ()) -> Columns:

@@ -10,10 +10,11 @@ from pathlib import Path
 
 _PLAIN_AUDIO_SUFFIXES = (
     ".3g2", ".3ga", ".3gp", ".3gpp", ".aac", ".ac3", ".adts", ".aif", ".aifc", ".aiff", ".amr",
-    ".ape", ".asf", ".au", ".avi", ".awb", ".bwf", ".caf", ".eac3", ".flac", ".m2ts", ".m4a",
-    ".m4b", ".m4r", ".m4v", ".mka", ".mkv", ".mov", ".mp2", ".mp3", ".mp4", ".mpeg", ".mpg",
-    ".mpga", ".mts", ".oga", ".ogg", ".opus", ".qta", ".rf64", ".snd", ".spx", ".ts", ".w4v",
-    ".w64", ".wac", ".wav", ".wave", ".weba", ".webm", ".wma", ".wmv", ".wv",
+    ".ape", ".asf", ".au", ".avi", ".awb", ".bwf", ".caf", ".ds2", ".dss", ".eac3", ".flac",
+    ".flv", ".m2ts", ".m4a", ".m4b", ".m4r", ".m4v", ".mka", ".mkv", ".mov", ".mp2", ".mp3",
+    ".mp4", ".mpeg", ".mpg", ".mpga", ".mts", ".oga", ".ogg", ".opus", ".qcp", ".qta", ".rf64",
+    ".silk", ".snd", ".sph", ".spx", ".ts", ".w4v", ".w64", ".wac", ".wav", ".wave", ".weba",
+    ".webm", ".wma", ".wmv", ".wv",
 )  # fmt: skip
 AUDIO_SUFFIXES = (*_PLAIN_AUDIO_SUFFIXES, *(f"{suffix}.gz" for suffix in _PLAIN_AUDIO_SUFFIXES))
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".csv.gz", ".tsv.gz", ".txt.gz")

@@ -31,7 +31,7 @@ class SpanReader:
         """
         first, block = self._block_at(path, start_s)
         start = round(start_s * block.rate_hz)
-        end = round(end_s * block.rate_hz)
+        end = max(start + 1, round(end_s * block.rate_hz))
         if start >= first + len(block.samples):
             length_s = (first + len(block.samples)) / block.rate_hz
             raise EmptyAudioError(f"The span starts at {start_s:g} s, in {length_s:g} s of audio.")

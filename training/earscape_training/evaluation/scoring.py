@@ -9,13 +9,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from earscape.audio.arrays import Floats
 from earscape.audio.source import Audio
 from earscape.engine import Engine
 from earscape.errors import InvalidOptionError
 from earscape.features.kinds import NamedFeatures
+from earscape.io.feature_files import holds_features
 from earscape.models.manifest import EgocentricManifest
+from earscape.models.model import Output
 from earscape.models.scored import Scored
 from earscape.tasks import TASKS
 from earscape.tasks.egocentric import EgocentricOptions
@@ -23,6 +26,7 @@ from earscape.tasks.options import Options
 from earscape.tasks.results import Result
 from earscape_training.data.clip import RATE_HZ, ROOM_RESPONSE, Clip
 
+_Span = tuple[float, float]
 _WHOLE = (-math.inf, math.inf)
 
 
@@ -83,9 +87,34 @@ class Scorer:
         }
 
     def score(self, clip: Clip, gain_db: float = 0) -> ScoredClip:
-        """Score a clip that has one of the model's labels, with `gain_db` added to the scorer's."""
+        """Score a clip that has one of the model's labels, with `gain_db` added to the scorer's.
+
+        Raises:
+            EarscapeError: The clip cannot be read.
+        """
+        result, runs, span_s = self._analyse(clip, gain_db)
+        answer, scores = result.clip_score(self.labels, span_s)
+        windows = np.concatenate([run.scores[_audible_within(run, span_s)] for run in runs])
+        return ScoredClip(self.truth(clip) or 0, clip.group, answer, np.array(scores), windows)
+
+    def outputs(self, clip: Clip) -> Output:
+        """Return the model's outputs for each window of a clip that is not digital silence.
+
+        Raises:
+            EarscapeError: The clip cannot be read.
+        """
+        _, runs, span_s = self._analyse(clip, 0)
+        kept = np.concatenate([_audible_within(run, span_s) for run in runs])
+        embeddings = [run.embeddings for run in runs if run.embeddings is not None]
+        return Output(
+            scores=np.concatenate([run.scores for run in runs])[kept],
+            unknown=np.concatenate([run.unknown for run in runs])[kept],
+            embedding=np.concatenate(embeddings)[kept] if embeddings else None,
+        )
+
+    def _analyse(self, clip: Clip, gain_db: float) -> tuple[Result, list[Scored], _Span]:
+        """Run the task, and return the span of its result that the clip's label is for."""
         audio = clip.audio
-        span_s = clip.span_s or _WHOLE
         fields: dict[str, Any] = {
             "model": self.model.reference,
             "gain_db": float(np.clip(self._gain_db + gain_db, -60, 60)),
@@ -93,25 +122,29 @@ class Scorer:
         }
         if self._means:
             fields["participant_mean"] = self._means.get(clip.group)
-        # A file of features cannot be cut as audio is, so its segments are chosen afterwards.
-        if clip.span_s and not isinstance(self.model.manifest.features, NamedFeatures):
+        if clip.span_s and self._is_of_features(clip):
+            # Such a file cannot be cut as audio is, so its segments are chosen afterwards.
+            return *self._run_file(audio, self._task.options(**fields)), clip.span_s
+        if clip.span_s and self._task.finds_events:  # which may be on any channel
+            blocks = list(clip.raw_blocks())
+            audio = np.concatenate([block.samples for block in blocks])
+            fields["sample_rate"] = blocks[0].rate_hz
+        elif clip.span_s:
             audio = clip.read()
-            span_s = _WHOLE
             fields["sample_rate"] = RATE_HZ
-        options = self._task.options(**fields)
-        if clip.span_s and isinstance(audio, Path):
-            result, runs = self._run_file(audio, options)
-        else:
-            result, runs = self._run(audio, options)
-        answer, scores = result.clip_score(self.labels, span_s)
-        windows = np.concatenate([_audible_within(scored, span_s) for scored in runs])
-        return ScoredClip(self.truth(clip) or 0, clip.group, answer, np.array(scores), windows)
+        return *self._run(audio, self._task.options(**fields)), _WHOLE
+
+    def _is_of_features(self, clip: Clip) -> bool:
+        if isinstance(self.model.manifest.features, NamedFeatures) and isinstance(clip.audio, Path):
+            with clip.audio.open("rb") as file:
+                return holds_features(file)
+        return False
 
     def _run(self, audio: Audio, options: Options) -> tuple[Result, list[Scored]]:
         runs: list[Scored] = []
         return self._engine.run(self._task, audio, options, runs.append), runs
 
 
-def _audible_within(scored: Scored, span_s: tuple[float, float]) -> Floats:
+def _audible_within(scored: Scored, span_s: _Span) -> NDArray[np.bool_]:
     middles_s = np.add(scored.starts_s, scored.ends_s) / 2
-    return scored.scores[~scored.silent & (middles_s >= span_s[0]) & (middles_s < span_s[1])]
+    return np.asarray(~scored.silent & (middles_s >= span_s[0]) & (middles_s < span_s[1]))
