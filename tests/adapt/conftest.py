@@ -21,14 +21,15 @@ GRAPH = """
         logits = MatMul(embedding, head)
         scores = Softmax(logits)
         top = MatMul(embedding, top_bands)
-        unknown = Sigmoid(top)
+        {} = Sigmoid(top)
     }}
 """
 
 
 def add_pitch_model(models, task, labels):
     is_scene = task == "scene"
-    model = parser.parse_model(GRAPH.format(", float[n] unknown" * is_scene))
+    unknown = (", float[n] unknown", "unknown") if is_scene else ("", "unused")
+    model = parser.parse_model(GRAPH.format(*unknown))
     lowness = np.where(np.arange(64) < 28, 3, -3).astype("f4")
     model.graph.initializer.extend(
         [

@@ -89,7 +89,7 @@ def read_correction(folder: Path) -> Correction | None:
 def logits_of(scores: Floats, unknown: Floats) -> Floats:
     """Return (windows, labels + 1): the logarithms of the scores, then the logit of `unknown`."""
     odds = (unknown + UNKNOWN_FLOOR) / (1 + UNKNOWN_FLOOR - unknown)
-    return np.log(np.column_stack([scores + SCORE_FLOOR, odds])).astype(np.float32)
+    return np.asarray(np.log(np.column_stack([scores + SCORE_FLOOR, odds])), np.float32)
 
 
 def outputs_of(logits: Floats) -> tuple[Floats, Floats]:

@@ -4,7 +4,7 @@ A model's memory holds embeddings, not audio. They stand for what it knew only w
 that made them are unchanged, so only then can that be protected, and measured.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -76,7 +76,11 @@ def would_forget(parent: Model, labels: Sequence[str], recordings: Sequence[Reco
 
 
 def tuned(
-    parent: Model, labels: Sequence[str], recordings: Sequence[Recording], folder: Path
+    parent: Model,
+    labels: Sequence[str],
+    recordings: Sequence[Recording],
+    folder: Path,
+    clips: Iterable[Clip] | None = None,
 ) -> Tuned:
     """Fit a correction, keeping every label of the parent's.
 
@@ -85,12 +89,13 @@ def tuned(
         labels: Those that the recordings can teach. A classifier leaves other recordings out.
         recordings: The data.
         folder: The run's.
+        clips: In place of the recordings, for a study.
 
     Raises:
         InvalidTableError: The recordings cannot be learned without forgetting.
     """
     say(f"Keeping the layers of {parent.reference}; --warm-start would train them all.")
-    adapted = corrected(parent, _clips(parent, labels, recordings), fewest_examples=1)
+    adapted = corrected(parent, clips or _clips(parent, labels, recordings), fewest_examples=1)
     if adapted.trial.forgets:
         raise InvalidTableError(f"{adapted.trial.refusal} Check the labels. Nothing was written.")
     licence = licence_of(recordings, parent.manifest.licence)
