@@ -1,4 +1,6 @@
 FROM python:3.11-slim AS build
+# Give --build-arg LEAVE_OUT=/dev/null for an image that can also plot, evaluate and adapt.
+ARG LEAVE_OUT=not-in-image.txt
 WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE docker/not-in-image.txt ./
 COPY service service
@@ -10,7 +12,7 @@ RUN python -m venv --without-pip /opt/earscape
 # uv can leave packages out, with whatever only they need. The container's files are read-only,
 # so the bytecode is compiled now.
 RUN /opt/build/bin/uv pip install --python /opt/earscape --link-mode copy --compile-bytecode \
-    --constraint constraints.txt --excludes not-in-image.txt .
+    --constraint constraints.txt --excludes $LEAVE_OUT .
 
 FROM python:3.11-slim
 # /keys exists so that a volume mounted there belongs to this user.

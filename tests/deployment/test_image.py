@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import sys
+from string import Template
 
 import pytest
 
@@ -22,7 +23,9 @@ def image(tmp_path_factory):
     opt = tmp_path_factory.mktemp("opt")
     source = tmp_path_factory.mktemp("source")
     admitted = re.findall("^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
-    for instruction, rest in re.findall("^(COPY|RUN) (.*)", BUILD_STAGE, re.MULTILINE):
+    defaults = dict(re.findall("^ARG (.*)=(.*)", BUILD_STAGE, re.MULTILINE))
+    steps = Template(BUILD_STAGE).substitute(defaults)
+    for instruction, rest in re.findall("^(COPY|RUN) (.*)", steps, re.MULTILINE):
         if instruction == "COPY":
             *names, target = rest.split()
             assert set(names) <= set(admitted)
