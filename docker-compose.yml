@@ -23,6 +23,7 @@ services:
       key: {condition: service_completed_successfully}
     environment:
       EARSCAPE_API_KEYS_FILE: /keys/api_key
+      EARSCAPE_METRICS_PORT: "9100"  # for Prometheus, and not published
       EARSCAPE_COUNTRY: ${EARSCAPE_COUNTRY:-}
     ports: ["127.0.0.1:8000:8000", "127.0.0.1:50051:50051"]
     # Large uploads are spooled to /tmp, so it is a volume on disk and not memory.
@@ -45,19 +46,18 @@ services:
 
   prometheus:
     image: prom/prometheus:v3.5.0
-    depends_on:
-      key: {condition: service_completed_successfully}
-    ports: ["127.0.0.1:9090:9090"]
-    volumes: ["./docker/prometheus:/etc/prometheus:ro", "keys:/keys:ro", "prometheus:/prometheus"]
+    # It asks for no key, so it is not published. Grafana reaches it inside the network.
+    volumes: ["./docker/prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
     restart: unless-stopped
 
   grafana:
     image: grafana/grafana:12.1.0
-    depends_on: [prometheus]
+    depends_on:
+      key: {condition: service_completed_successfully}
+      prometheus: {condition: service_started}
     environment:
-      GF_AUTH_ANONYMOUS_ENABLED: "true"
-      GF_AUTH_ANONYMOUS_ORG_ROLE: Viewer
-      GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
+      # Even a viewer can run any query, so the user `admin` signs in with the API key.
+      GF_SECURITY_ADMIN_PASSWORD__FILE: /keys/api_key
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /dashboards/latency.json
       # Each of these would call another host.
       GF_ANALYTICS_REPORTING_ENABLED: "false"
@@ -69,6 +69,7 @@ services:
       GF_SECURITY_DISABLE_GRAVATAR: "true"
     ports: ["127.0.0.1:3000:3000"]
     volumes:
+      - keys:/keys:ro
       - ./docker/grafana/provisioning:/etc/grafana/provisioning:ro
       - ./docker/grafana/dashboards:/dashboards:ro
     restart: unless-stopped

@@ -6,9 +6,9 @@ groups:
         for: 1m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.instance }} does not answer, or refuses Prometheus's key."
+          summary: "{{ $labels.instance }} does not answer."
       - alert: EarscapeFailing
-        expr: sum by (instance) (rate(earscape_requests_total{code="internal_error"}[5m])) > 0
+        expr: sum by (instance) (rate(earscape_requests_total{code="internal_error", protocol!="shadow"}[5m])) > 0
         labels: {severity: critical}
         annotations:
           summary: Requests are failing through no fault of the caller; the log has the cause.

@@ -7,7 +7,5 @@ rule_files:
 
 scrape_configs:
   - job_name: earscape
-    authorization:
-      credentials_file: /keys/api_key
     static_configs:
-      - targets: ["earscape:8000"]
+      - targets: ["earscape:9100"]

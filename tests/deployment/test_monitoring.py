@@ -18,6 +18,12 @@ def test_the_compose_file_is_valid_and_publishes_on_loopback_only():
     assert {port["host_ip"] for s in services.values() for port in s.get("ports", [])} == {
         "127.0.0.1"
     }
+    # Neither shows without a key what /metrics keeps behind one.
+    assert "ports" not in services["prometheus"]
+    assert "GF_AUTH_ANONYMOUS_ENABLED" not in services["grafana"]["environment"]
+    metrics_port = services["earscape"]["environment"]["EARSCAPE_METRICS_PORT"]
+    assert int(metrics_port) not in [port["target"] for port in services["earscape"]["ports"]]
+    assert f"earscape:{metrics_port}" in (ROOT / "docker/prometheus/prometheus.yml").read_text()
     mounts = [mount for service in services.values() for mount in service["volumes"]]
     assert all((ROOT / mount["source"]).exists() for mount in mounts if mount["type"] == "bind")
 
@@ -33,12 +39,11 @@ def test_every_panel_has_data_under_the_demo_traffic(tmp_path):
     queries = [t["expr"] for d in dashboards for panel in d["panels"] for t in panel["targets"]]
     assert len(queries) > 15
 
-    with running_server(EARSCAPE_API_KEYS_FILE=str(keys)) as server:
+    with running_server("--metrics-port", 0, EARSCAPE_API_KEYS_FILE=str(keys)) as server:
         address = server.http.base_url.netloc.decode()
         config = (ROOT / "docker/prometheus/prometheus.yml").read_text()
         for old, new in (
-            ("earscape:8000", address),
-            ("/keys/api_key", keys),
+            ("earscape:9100", httpx.URL(server.metrics_url).netloc.decode()),
             ("alerts.yml", ROOT / "docker/prometheus/alerts.yml"),
             ("scrape_interval: 5s", "scrape_interval: 1s"),
         ):

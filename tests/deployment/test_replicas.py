@@ -1,7 +1,10 @@
 """Two replicas behind a real nginx."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import takewhile
 from threading import Event
 
 import httpx
@@ -75,6 +78,36 @@ def test_killing_one_loses_only_what_was_on_it(cluster):
         assert starts_s == pytest.approx(0.48 * np.arange(41))
         for _ in range(4):
             all_three_protocols(client)
+
+
+def test_stopping_one_during_an_upload_fails_no_call(cluster):
+    front, replicas = cluster
+    release = Event()
+    large = saved(sample("music", 30))  # more than nginx would hold for a second try
+
+    def slow_upload():
+        yield large[:100_000]
+        release.wait(60)
+        yield large[100_000:]
+
+    def calls(post):
+        return [post(large) for _ in takewhile(lambda _: not release.is_set(), range(5000))]
+
+    with Client(front.address, timeout_s=60) as client, ThreadPoolExecutor(5) as pool:
+        upload = pool.submit(front.result, "scene", slow_upload())
+        (busy,) = eventually(lambda: [r for r in replicas if r.metric("earscape_queue_depth")])
+        ways = [lambda x: front.result("scene", x)["label"], lambda x: client.scene(x).label]
+        traffic = [pool.submit(calls, way) for way in ways * 2]
+        try:
+            eventually(lambda: busy.metric("earscape_requests_total", code="ok") > 4)
+            busy.process.terminate()
+            time.sleep(2.5)
+            assert busy.process.poll() is None
+        finally:
+            release.set()
+        assert upload.result()["label"] == "music"
+        assert busy.process.wait(30) == 0
+        assert all(set(labels.result()) == {"music"} for labels in traffic)
 
 
 def test_the_kubernetes_manifest_fits_the_service(server, engine):

@@ -4,11 +4,12 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import grpc
+import httpx
 import pytest
 
 from earscape import Client, Options
 from tests.support.models import copy_bundled
-from tests.support.server import assert_problem, eventually, running_server
+from tests.support.server import eventually, running_server
 from tests.support.sounds import sample, saved
 from tests.support.streams import CONFIG, over_grpc, over_websocket, pcm
 
@@ -81,8 +82,11 @@ def test_a_signal_drains_both_protocols(number):
             grpc.StatusCode.UNAVAILABLE,
             "shutting_down",
         )
-        assert server.http.get("/readyz").status_code == 503
-        assert_problem(server.post("scene", CLIP), 503, "shutting_down")
+        # An open connection is answered once more, and a new one is refused, so can go elsewhere.
+        readiness = server.http.get("/readyz")
+        assert (readiness.status_code, readiness.headers["connection"]) == (503, "close")
+        with pytest.raises(httpx.ConnectError):
+            server.post("scene", CLIP)
         release.set()
         assert rest.result()["label"] == unary.result().label == "music"
         assert server.process.wait(30) == 0

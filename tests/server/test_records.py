@@ -1,10 +1,13 @@
 import json
+import sys
 
 import pytest
+from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.server import eventually
+from earscape.tasks import TASKS
+from tests.support.server import assert_problem, eventually, running_server
 from tests.support.sounds import sample, saved
-from tests.support.streams import CONFIG, over_grpc, pcm
+from tests.support.streams import CONFIG, over_grpc, over_websocket, pcm
 
 CLIP = saved(sample("wind"))
 
@@ -28,6 +31,33 @@ def test_each_protocol_is_counted_by_task_and_model(server, client):
     after = [server.metric(name, **labels) for name, labels in watched]
     assert [b - a for a, b in zip(before, after, strict=True)] == pytest.approx([1, 1, 1, 6, 3])
     assert server.metric("earscape_model_loaded", model="scene:1.3") == 1
+
+
+def test_every_series_is_there_at_0_before_it_first_rises():
+    def series():
+        families = text_string_to_metric_families(server.http.get("/metrics").text)
+        return {(s.name, str(s.labels)) for family in families for s in family.samples}
+
+    fail_on_odd_gain = """
+from earscape import Engine
+from earscape.cli.main import main
+run = Engine.run
+Engine.run = lambda *given: 1 / 0 if given[3].gain_db == 1 else run(*given)
+main()
+"""
+    with running_server(command=[sys.executable, "-c", fail_on_odd_gain]) as server:
+        at_start = series()
+        assert_problem(server.post("scene", CLIP, gain_db=1), 500, "internal_error")
+        for task in TASKS:
+            server.result(task, CLIP)
+            server.post(task, b"text")
+            server.post(task, CLIP, model="nothing")
+        server.http.post("/web/spectrogram", content=CLIP)
+        for talk in (over_grpc, over_websocket):
+            talk(server, [CONFIG, pcm(sample("wind"))])
+            talk(server, [b"no config"])
+        assert series() == at_start
+        assert server.metric("earscape_requests_total", code="internal_error") == 1
 
 
 def test_a_callers_text_reaches_no_label_log_or_header(server):

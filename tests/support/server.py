@@ -1,5 +1,6 @@
 """The real command, and the real service on loopback."""
 
+import json
 import os
 import re
 import socket
@@ -41,13 +42,27 @@ class Server:
     def post(self, task, body, **options):
         return self.http.post(f"/v1/{task}", content=body, params=options)
 
+    @property
+    def metrics_url(self):
+        own_port = re.search(r"Metrics are at (\S+/metrics)", self.log.read_text()[:20_000])
+        return own_port[1] if own_port else "/metrics"
+
     def metric(self, name, **labels):
         """Return the sum of a metric's samples that have these labels."""
-        families = text_string_to_metric_families(self.http.get("/metrics").text)
+        families = text_string_to_metric_families(self.http.get(self.metrics_url).text)
         samples = (sample for family in families for sample in family.samples)
         return sum(
             s.value for s in samples if s.name == name and labels.items() <= s.labels.items()
         )
+
+    def connect(self):
+        """Return a bare connection to the HTTP port."""
+        return socket.create_connection(("127.0.0.1", self.http.base_url.port), 30)
+
+    def records(self):
+        """Return the log's line for each request and stream."""
+        lines = (json.loads(x) for x in self.log.read_text().splitlines() if x.startswith("{"))
+        return [line for line in lines if "request_id" in line]
 
     def result(self, task, body, **options):
         response = self.post(task, body, **options)
@@ -57,13 +72,14 @@ class Server:
 
 @contextmanager
 def running_server(*arguments, command=COMMAND, cwd=None, verify=True, **variables):
+    """Run `earscape serve` on free ports, as one process unless `--processes` says otherwise."""
     with tempfile.NamedTemporaryFile() as log:
         process = subprocess.Popen(
             [*command, "serve", "--port", "0", "--grpc-port", "0", *map(str, arguments)],
             stdout=log,
             cwd=cwd,
             stderr=log,
-            env=os.environ | variables,
+            env=os.environ | {"EARSCAPE_PROCESSES": "1"} | variables,
         )
         try:
             url, address = _wait_for_url(process, Path(log.name))

@@ -1,1 +1,1 @@
-"""Energy, metrics and logs."""
+"""Energy, metrics, logs and traces."""

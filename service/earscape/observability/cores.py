@@ -12,7 +12,8 @@ def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # v2, then v1
         with suppress(OSError, ValueError):  # there is no such file, or the quota is "max"
-            quota, period = map(int, " ".join((cgroup / n).read_text() for n in names).split())
+            text = " ".join((cgroup / name).read_text() for name in names)
+            quota, period = map(int, text.split())
             if quota > 0:
                 return min(cores, math.ceil(quota / period))
     return cores

@@ -5,9 +5,11 @@ import logging
 import sys
 from datetime import UTC, datetime
 
+from earscape.io.safe_text import printable
+
 
 def configure(form: str | None) -> None:
-    """Send every logger to standard error."""
+    """Send every logger to standard error, as "json", as "text", or by default as suits it."""
     handler = logging.StreamHandler()
     as_text = form == "text" or (form is None and sys.stderr.isatty())
     handler.setFormatter(_Text() if as_text else _Json())
@@ -21,7 +23,7 @@ class _Json(logging.Formatter):
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "message": record.getMessage(),
-            **getattr(record, "fields", {}),
+            **_fields(record),
         }
         if record.exc_info:
             line["exception"] = self.formatException(record.exc_info)
@@ -30,5 +32,12 @@ class _Json(logging.Formatter):
 
 class _Text(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        fields = (f"{name}={value}" for name, value in getattr(record, "fields", {}).items())
-        return " ".join([record.levelname, super().format(record), *fields])
+        fields = (f"{name}={value}" for name, value in _fields(record).items())
+        line = printable(" ".join([record.levelname, record.getMessage(), *fields]))
+        return f"{line}\n{self.formatException(record.exc_info)}" if record.exc_info else line
+
+
+def _fields(record: logging.LogRecord) -> dict[str, object]:
+    """Return what was logged as `extra={"fields": ...}`."""
+    fields: dict[str, object] = record.__dict__.get("fields", {})
+    return fields

@@ -1,66 +1,64 @@
-"""Prometheus metrics. Every label's values are ours or a manifest's, never a caller's text."""
+"""Prometheus metrics. A label's values are ours, a manifest's or a key's name, never a caller's."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
-from prometheus_client.core import GaugeMetricFamily
-from prometheus_client.registry import Collector
-
-from earscape.models.catalogue import Catalogue
+from prometheus_client import CollectorRegistry, Counter, Histogram, disable_created_metrics
 
 _BY = ("task", "model", "protocol")
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 300)
+_LAG_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 5)
+_SHARES = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.99)
 
 
 class Metrics:
-    """The metrics of one process."""
+    """The counters and histograms of one process. Each attribute returns a series by its labels."""
 
-    def __init__(self, catalogue: Callable[[], Catalogue]) -> None:
-        self.registry = registry = CollectorRegistry()
-        ProcessCollector(registry=registry)
-        registry.register(_Models(catalogue))
-
-        def counter(name: str, meaning: str, *labels: str) -> Counter:
-            return Counter(f"earscape_{name}", meaning, labels, registry=registry)
-
-        def counters(name: str, meaning: str, *labels: str) -> Callable[..., Counter]:
-            return cache(counter(name, meaning, *labels).labels)  # finding one costs more than inc
-
-        def gauge(name: str, meaning: str) -> Gauge:
-            return Gauge(f"earscape_{name}", meaning, registry=registry)
-
-        duration = Histogram(
-            "earscape_request_duration_seconds",
+    def __init__(self) -> None:
+        disable_created_metrics()  # type: ignore[no-untyped-call]
+        self.registry = CollectorRegistry()
+        counter = self._counter
+        self.requests = counter("requests", "Requests and streams that ended.", *_BY, "code")
+        self.audio = counter("audio_seconds", "Audio that was analysed.", *_BY)
+        self.energy = counter("energy_joules", "Energy charged to requests and streams.", *_BY)
+        self.carbon = counter("co2_grams", "Carbon charged to requests and streams.", *_BY)
+        self.predictions = counter("predictions", "Labels in answers.", "task", "model", "label")
+        self.key_requests = counter("key_requests", "Requests and streams that ended.", "key")
+        self.key_audio = counter("key_audio_seconds", "Audio that was analysed.", "key")
+        self.key_energy = counter("key_energy_joules", "Energy that was charged.", "key")
+        self.duration = self._histogram(
+            "request_duration_seconds",
             "Time to answer a request, its upload included. Streams are left out.",
-            _BY,
-            registry=registry,
-            buckets=_SECONDS,
+            _SECONDS,
+            *_BY,
         )
-        self.duration = cache(duration.labels)
-        self.requests = counters("requests", "Requests and streams that ended.", *_BY, "code")
-        self.audio = counters("audio_seconds", "Audio that was analysed.", *_BY)
-        self.energy = counters("energy_joules", "Energy charged to requests and streams.", *_BY)
-        self.carbon = counters("co2_grams", "Carbon charged to requests and streams.", *_BY)
-        self.predictions = counters("predictions", "Labels in answers.", "task", "model", "label")
-        self.process_energy = counter(
-            "process_energy_joules", "All energy that the sampler saw, idle included.", "component"
+        self.confidence = self._histogram(
+            "confidence", "The confidence of labels in answers.", _SHARES, "task", "model"
         )
-        self.process_carbon = counter("process_co2_grams", "The carbon of all that energy.")
-        self.queue_depth = gauge("queue_depth", "Requests that are uploading or waiting.")
-        self.open_streams = gauge("open_streams", "Live streams.")
-
-
-class _Models(Collector):
-    def __init__(self, catalogue: Callable[[], Catalogue]) -> None:
-        self._catalogue = catalogue
-
-    def collect(self) -> Iterable[GaugeMetricFamily]:
-        family = GaugeMetricFamily(
-            "earscape_model_loaded", "1 for a sound model, 0 for a damaged one.", labels=["model"]
+        self.stream_lag = self._histogram(
+            "stream_lag_seconds",
+            "How long a stream's audio waited for its answer.",
+            _LAG_SECONDS,
+            "task",
+            "model",
         )
-        # A user's folder comes first, and hides a bundled one of the same name and version.
-        models = {f"{m.name}:{m.version}": m.status for m in reversed(self._catalogue().models)}
-        for name, status in models.items():
-            family.add_metric([name], status == "ready")
-        return [family]
+        self.agreement = self._histogram(
+            "shadow_agreement",
+            "The share of a recording on which a shadow agreed with the model that answered.",
+            (0.5, 0.9, 0.99),
+            "task",
+            "model",
+        )
+
+    # Finding a series costs more than counting, hence the caches.
+
+    def _counter(self, name: str, meaning: str, *labels: str) -> Callable[..., Counter]:
+        return cache(Counter(f"earscape_{name}", meaning, labels, registry=self.registry).labels)
+
+    def _histogram(
+        self, name: str, meaning: str, buckets: tuple[float, ...], *labels: str
+    ) -> Callable[..., Histogram]:
+        family = Histogram(
+            f"earscape_{name}", meaning, labels, registry=self.registry, buckets=buckets
+        )
+        return cache(family.labels)

@@ -1,109 +1,103 @@
-"""The serving process: REST and gRPC on one event loop, from start to SIGTERM."""
+"""One serving process: REST and gRPC on one event loop."""
 
 import asyncio
 import gc
-import ipaddress
 import logging
 import os
 import signal
-import socket
-import sys
+from collections.abc import Callable
 from contextlib import suppress
 
 from earscape.engine import Engine
-from earscape.errors import InvalidOptionError
-from earscape.observability import logs
-from earscape.observability.sampler import Sampler
 from earscape.server.dataplane import DataPlane
 from earscape.server.grpc.server import RpcServer
+from earscape.server.ports import Ports
 from earscape.server.rest.server import HttpServer
+from earscape.server.scoreboard import Count, Scoreboard
 from earscape.settings import Settings
 
-_WATCH_S = 1
-_LAST_WORDS_S = 2  # for answers that are on their way when the work has ended
+_REFRESH_S = 1
+_LAME_DUCK_S = 1  # for requests that were on their way when the ports closed
+_FLUSH_S = 2  # for answers that are on their way when the work has ended
 
 _log = logging.getLogger("earscape")
 
 
-def serve(settings: Settings) -> None:
-    """Serve until SIGTERM or Ctrl-C."""
-    _take_turns()
-    logs.configure(settings.log_format)
-    plane = DataPlane(Engine(settings))
-    listener = _bind(settings, has_keys=bool(plane.keys))
-    http = HttpServer(plane)
-    with asyncio.Runner(loop_factory=http.config.get_loop_factory()) as runner:
-        runner.run(_run(plane, http, listener))
+class ServingProcess:
+    """Serves on the given ports, and follows changes to the models and the keys."""
 
+    def __init__(
+        self,
+        settings: Settings,
+        ports: Ports,
+        board: Scoreboard,
+        processes: int = 1,
+        *,
+        logs_models: bool = True,
+    ) -> None:
+        board[Count.PID] = os.getpid()
+        self._ports = ports
+        self._plane = DataPlane(Engine(settings), board, processes)
+        self._http = HttpServer(self._plane, ports)
+        self._logs_models = logs_models
+        self._logged: set[str] = set()
 
-def _take_turns() -> None:
-    """Keep a waking thread from interrupting a running one. Later threads inherit this.
+    def run(self, on_ready: Callable[[], None]) -> None:
+        """Listen, call `on_ready`, and serve until SIGTERM or Ctrl-C."""
+        with asyncio.Runner(loop_factory=self._http.config.get_loop_factory()) as runner:
+            runner.run(self._serve(on_ready))
+        self._plane.tracer.close()
 
-    gRPC's own threads wake for every chunk, and on a busy core that costs a sixth of the streams.
-    """
-    if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
-        with suppress(OSError):  # a sandbox may forbid it
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    async def _serve(self, on_ready: Callable[[], None]) -> None:
+        self._log_models()
+        gc.freeze()  # or each full collection walks all that was imported, while every stream waits
+        stop = asyncio.Event()
+        loop = asyncio.get_running_loop()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+        rpc = RpcServer(self._plane, self._ports)
+        await rpc.start()
+        serving = await self._http.start()
+        watching = asyncio.create_task(self._plane.watch())
+        on_ready()
 
+        while not (stop.is_set() or serving.done() or watching.done()):
+            with suppress(TimeoutError):
+                await asyncio.wait_for(stop.wait(), _REFRESH_S)
+            if not stop.is_set() and await asyncio.to_thread(self._plane.refresh):
+                self._log_models()
+                await rpc.report_health()
+        await self._drain(rpc)
+        await serving
+        if not watching.cancel():
+            watching.result()
 
-async def _run(plane: DataPlane, http: HttpServer, listener: socket.socket) -> None:
-    host, port = listener.getsockname()[:2]
-    host = f"[{host}]" if ":" in host else host
-    rpc = RpcServer(plane, host)
-    known = _log_models(plane.engine, set())
-    gc.freeze()  # or each full collection walks all that was imported, while every stream waits
-    await rpc.start()
-    listener.listen(http.config.backlog)
-    serving = asyncio.create_task(http.serve([listener]))
-    stop, loop = asyncio.Event(), asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
-    scheme = "https" if plane.settings.tls_cert else "http"
-    url = f"{scheme}://{host}:{port}"
-    _log.info("Earscape is at %s, its API at %s/docs, and gRPC at %s:%d", url, url, host, rpc.port)
-    Sampler(plane.engine.meter, plane.count_energy).start()
+    async def _drain(self, rpc: RpcServer) -> None:
+        """Close the ports first: a proxy can retry a refused connection, but not an upload."""
+        _log.info("Draining.")
+        plane = self._plane
+        plane.end_streams()
+        await rpc.report_health()
+        grace_s = _LAME_DUCK_S + plane.settings.drain_timeout_s + _FLUSH_S
+        rpc_stopped = asyncio.create_task(rpc.stop(grace_s))
+        await self._http.stop_listening(_LAME_DUCK_S)
+        plane.end_requests()
+        self._http.stop(grace_s)
+        while not plane.idle:  # noqa: ASYNC110 (every ticket has a deadline now)
+            await asyncio.sleep(0.02)
+        if not (await asyncio.wait([rpc_stopped], timeout=_FLUSH_S))[0]:
+            await rpc.stop(0)  # a watcher of the health service never ends by itself
+        await self._http.drop_connections(_FLUSH_S)
 
-    while not (stop.is_set() or serving.done()):
-        with suppress(TimeoutError):
-            await asyncio.wait_for(stop.wait(), _WATCH_S)
-        if await asyncio.to_thread(plane.engine.registry.refresh):
-            known = _log_models(plane.engine, known)
-            await rpc.report_health()
-
-    _log.info("Draining.")
-    plane.drain()
-    await rpc.report_health()
-    while not plane.idle:  # noqa: ASYNC110 (the gates end everything by their deadline)
-        await asyncio.sleep(0.02)
-    http.stop(_LAST_WORDS_S)
-    await asyncio.gather(serving, rpc.stop(_LAST_WORDS_S))
-
-
-def _log_models(engine: Engine, known: set[str]) -> set[str]:
-    """Log what is new about the models."""
-    sound = (model for model in engine.models().models if not model.error)
-    levels = {f"Serving {m.name}:{m.version} ({m.sha256:.8}).": logging.INFO for m in sound}
-    levels |= dict.fromkeys(engine.registry.faults(), logging.ERROR)
-    for line in sorted(levels.keys() - known):
-        _log.log(levels[line], "%s", line)
-    return set(levels)
-
-
-def _bind(settings: Settings, *, has_keys: bool) -> socket.socket:
-    host, port = settings.host, settings.port
-    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
-    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, sys.platform != "win32")
-    try:
-        listener.bind((host, port))
-    except OSError as error:
-        raise InvalidOptionError(
-            f"Cannot listen on {host} port {port}: {error.strerror}. Try another --host or --port."
-        ) from error
-    # Judged by the address that was bound, since a name may mean anything. Nobody can connect yet.
-    if not (
-        has_keys or settings.no_auth or ipaddress.ip_address(listener.getsockname()[0]).is_loopback
-    ):
-        raise InvalidOptionError(
-            f"Listening on {host} would let anyone in. Set EARSCAPE_API_KEYS, or pass --no-auth."
-        )
-    return listener
+    def _log_models(self) -> None:
+        """Log what is new about the models."""
+        if not self._logs_models:
+            return
+        engine = self._plane.engine
+        valid = (model for model in engine.models().models if not model.error)
+        levels = {f"Serving {m.name}:{m.version} ({m.sha256:.8}).": logging.INFO for m in valid}
+        levels |= dict.fromkeys(engine.registry.faults(), logging.ERROR)
+        levels |= dict.fromkeys(self._plane.rollout.faults(), logging.ERROR)
+        for line in sorted(levels.keys() - self._logged):
+            _log.log(levels[line], "%s", line)
+        self._logged = set(levels)

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from earscape.io.cancellation import abandoned
+from earscape.server.scoreboard import Count, Scoreboard
 
 _T = TypeVar("_T")
 _NICENESS = 10
@@ -18,39 +19,48 @@ _NICENESS = 10
 class Workers:
     """A bounded pool. NumPy, the decoders and ONNX Runtime release the GIL while they work."""
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, board: Scoreboard | None = None) -> None:
         self.count = count
-        self.busy = 0
-        """How many threads are at work."""
-        self._turns = asyncio.Semaphore(count)
+        self._board = board or Scoreboard()
+        self._free = asyncio.Semaphore(count)
         # Two pools, because a thread that has lowered its priority may not raise it again.
         self._pool = ThreadPoolExecutor(count, "earscape")
-        self._polite_pool = ThreadPoolExecutor(count, "earscape-polite", initializer=_give_way)
+        self._low_priority_pool = ThreadPoolExecutor(count, "earscape-nice", _lower_priority)
 
-    async def run(self, work: Callable[[], _T], give_way: Callable[[], bool]) -> _T:
-        """Return the work's result. If this call is cancelled, the work stops within a block."""
-        signal = threading.Event()
+    @property
+    def busy(self) -> int:
+        """How many threads are at work."""
+        return int(self._board[Count.BUSY_THREADS])
 
-        def watched() -> _T:
-            abandoned.set(signal)
+    async def run(self, work: Callable[[], _T], low_priority: Callable[[], bool]) -> _T:
+        """Run a function on a thread. If this call is cancelled, it stops within a block of audio.
+
+        Args:
+            work: The function.
+            low_priority: Asked when a thread is free, whether the event loop should go first.
+        """
+        cancelled = threading.Event()
+
+        def cancellable() -> _T:
+            abandoned.set(cancelled)
             return work()
 
-        async with self._turns:
-            future = (self._polite_pool if give_way() else self._pool).submit(watched)
-            self.busy += 1
+        async with self._free:
+            pool = self._low_priority_pool if low_priority() else self._pool
+            future = pool.submit(cancellable)
+            self._board[Count.BUSY_THREADS] += 1
             try:
                 return await asyncio.wrap_future(future)
             except asyncio.CancelledError:
-                signal.set()
+                cancelled.set()
                 # The caller is about to close the file that the thread is reading.
                 await asyncio.gather(asyncio.wrap_future(future), return_exceptions=True)
                 raise
             finally:
-                self.busy -= 1
+                self._board[Count.BUSY_THREADS] -= 1
 
 
-def _give_way() -> None:
-    """Let the event loop, and so live streams, go first on a busy core."""
+def _lower_priority() -> None:
     if sys.platform == "linux":  # elsewhere a priority belongs to the whole process
         with suppress(OSError):
             os.nice(_NICENESS)

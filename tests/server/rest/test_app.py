@@ -1,6 +1,8 @@
 import re
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 
 import psutil
 import pytest
@@ -69,6 +71,25 @@ def test_a_wrong_form(server, request_parts):
 )
 def test_a_wrong_option(server, options, word):
     assert_problem(server.post("timeline", CLIP, **options), 422, "invalid_option", word)
+
+
+@pytest.mark.parametrize(
+    "typed", ["2026-03-14T09:00:00+01:00", "2026-03-14+09:00:00+01:00", "2026-03-14T09:00+0100"]
+)
+def test_a_plus_typed_raw_in_the_url_is_an_offset(server, typed):
+    response = server.http.post(f"/v1/scene?start_time={typed}", content=CLIP)
+    assert response.status_code == 200, response.text
+    assert datetime.fromisoformat(response.json()["start_time"]).timestamp() == 1773475200
+
+
+def test_scripts_are_served_as_scripts_whatever_the_system_says():
+    as_windows_may = (
+        "import mimetypes; mimetypes.add_type('text/plain', '.js');"
+        "from earscape.cli.main import main; main()"
+    )
+    with running_server(command=[sys.executable, "-c", as_windows_may]) as server:
+        (script,) = re.findall(r'<script type="module" src="([^"]+)"', server.http.get("/").text)
+        assert server.http.get(script).headers["content-type"].startswith("text/javascript")
 
 
 def test_a_wrong_route_or_method(server):

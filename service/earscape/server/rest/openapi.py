@@ -1,14 +1,16 @@
 """What the OpenAPI document needs beyond the routes' own types."""
 
 import json
+from collections.abc import Collection
 from importlib.resources import files
 from typing import Any
 
 from fastapi import FastAPI
 from pydantic import BaseModel
 
-from earscape.errors import ClientLeftError, ProtocolError
+from earscape.errors import ClientLeftError, EarscapeError, ProtocolError, UnauthorizedError
 from earscape.server.rest.problems import MEDIA_TYPE, STATUS_OF, Problem
+from earscape.tasks import AnyTask
 
 _NOT_IN_REST = {ProtocolError, ClientLeftError}
 # A key is needed only if the server has any.
@@ -26,23 +28,26 @@ _UPLOAD = {
 }
 
 
-def task_route(task: str, options: type[BaseModel]) -> dict[str, Any]:
-    """Return the arguments that document a task's options, upload, example and refusals."""
-    responses: dict[int, Any] = {}
-    if (path := files("earscape.server.rest") / "examples" / f"{task}.json").is_file():
-        responses[200] = {
-            "content": {"application/json": {"example": json.loads(path.read_bytes())}}
-        }
-    for status in sorted(set(STATUS_OF.values())):
-        codes = ", ".join(
-            f"`{error.code}`"
-            for error in STATUS_OF
-            if STATUS_OF[error] == status and error not in _NOT_IN_REST
-        )
-        content = {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
-        responses[status.value] = {"description": codes, "content": content}
-    extra = {"requestBody": _UPLOAD, "parameters": _parameters(options), "security": _SECURITY}
-    return {"operation_id": task, "responses": responses, "openapi_extra": extra}
+def task_route(task: AnyTask) -> dict[str, Any]:
+    """Return the arguments that document a task's options, upload, result and refusals."""
+    responses = _refusals(STATUS_OF.keys() - _NOT_IN_REST)
+    if (path := files("earscape.server.rest") / "examples" / f"{task.name}.json").is_file():
+        example = json.loads(path.read_bytes())
+        responses[200] = {"content": {"application/json": {"example": example}}}
+    parameters = _parameters(task.options)
+    return {
+        "operation_id": task.name,
+        "summary": task.summary,
+        "response_model": task.result,
+        "responses": responses,
+        "openapi_extra": {"requestBody": _UPLOAD, "parameters": parameters, "security": _SECURITY},
+    }
+
+
+def keyed_route(*errors: type[EarscapeError]) -> dict[str, Any]:
+    """Return the arguments that document a route which needs a key, and its other errors."""
+    responses = _refusals({UnauthorizedError, *errors})
+    return {"responses": responses, "openapi_extra": {"security": _SECURITY}}
 
 
 def declare_keys(app: FastAPI) -> None:
@@ -52,7 +57,6 @@ def declare_keys(app: FastAPI) -> None:
     def with_scheme() -> dict[str, Any]:
         document = generate()
         document["components"]["securitySchemes"] = {"bearer": {"type": "http", "scheme": "bearer"}}
-        document["paths"]["/v1/models"]["get"]["security"] = _SECURITY
         return document
 
     app.openapi = with_scheme  # type: ignore[method-assign]
@@ -69,3 +73,12 @@ def _parameters(options: type[BaseModel]) -> list[dict[str, Any]]:
         place = {"name": name, "in": "query", "explode": False}
         parameters.append(place | {"description": field["description"], "schema": schema | default})
     return parameters
+
+
+def _refusals(errors: Collection[type[EarscapeError]]) -> dict[int, Any]:
+    content = {MEDIA_TYPE: {"schema": Problem.model_json_schema()}}
+    responses = {}
+    for status in sorted({STATUS_OF[error] for error in errors}):
+        codes = sorted(f"`{error.code}`" for error in errors if STATUS_OF[error] == status)
+        responses[status.value] = {"description": ", ".join(codes), "content": content}
+    return responses

@@ -5,6 +5,7 @@ from http import HTTPStatus
 from typing import Self
 
 from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
@@ -66,6 +67,10 @@ def answer_with_problems(app: FastAPI) -> None:
     async def refused(_: Request, error: errors.EarscapeError) -> Response:
         return problem(Problem.of(error).status, error.code, str(error))
 
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        return await refused(request, errors.InvalidOptionError(errors.describe(error.errors())))
+
     @app.exception_handler(HTTPException)
     async def misdirected(_: Request, error: HTTPException) -> Response:
         code = HTTPStatus(error.status_code).name.lower()
@@ -75,4 +80,5 @@ def answer_with_problems(app: FastAPI) -> None:
     @app.exception_handler(Exception)
     async def failed(_: Request, __: Exception) -> Response:
         detail = "The service failed; its log has the cause."
-        return problem(HTTPStatus.INTERNAL_SERVER_ERROR, "internal_error", detail)
+        closing = {"Connection": "close"}  # which uvicorn does after a failure, unannounced
+        return problem(HTTPStatus.INTERNAL_SERVER_ERROR, "internal_error", detail, closing)

@@ -25,7 +25,7 @@ from earscape.errors import (
 from earscape.server.dataplane import DataPlane
 from earscape.server.rest.problems import Problem, problem
 from earscape.server.streams import serve_stream
-from earscape.streaming.messages import Message, as_fields, kind_of
+from earscape.streaming.messages import Message, adapter, kind_of
 
 _CLOSE_CODES: dict[type[EarscapeError], int] = {
     OverloadedError: status.WS_1013_TRY_AGAIN_LATER,
@@ -47,9 +47,9 @@ async def serve_websocket(socket: WebSocket, plane: DataPlane) -> None:
         try:
             async with plane.stream(
                 "websocket", socket.headers, socket.scope["request_id"]
-            ) as record:
+            ) as ticket:
                 await accept()
-                await serve_stream(plane.engine, _Connection(socket), record)
+                await serve_stream(plane, _Connection(socket), ticket)
         except ClientLeftError:
             return
         except UnauthorizedError as error:
@@ -86,7 +86,9 @@ class _Connection:
 
     async def send(self, message: Message) -> None:
         try:
-            await self._socket.send_json({kind_of(message): as_fields(message)})
+            kind: type = type(message)
+            text = adapter(kind).dump_json(message).decode()
+            await self._socket.send_text(f'{{"{kind_of(message)}":{text}}}')
         except WebSocketDisconnect as error:
             raise ClientLeftError from error
 
