@@ -1,11 +1,18 @@
 import hashlib
 import json
+import os
 
 import pytest
 
-from earscape import Engine, Settings
+from earscape import Client, Engine, Settings
 from tests.support.models import copy_bundled, loudness_model
-from tests.support.server import assert_one_line_error, assert_problem, earscape, running_server
+from tests.support.server import (
+    SCENE_VERSION,
+    assert_one_line_error,
+    assert_problem,
+    earscape,
+    running_server,
+)
 from tests.support.sounds import noise, sample, saved
 
 CLIP = saved(sample("music"))
@@ -50,9 +57,10 @@ def served(folder):
 
 
 @pytest.mark.parametrize(
-    ("reference", "version"), [("scene", "10"), ("scene:2", "2"), ("scene:1", "1")]
+    ("reference", "version"),
+    [("scene", "10"), ("scene:2", "2"), (f"scene:{SCENE_VERSION}", SCENE_VERSION)],
 )
-def test_a_name_means_its_highest_sound_version(served, reference, version):
+def test_a_name_means_its_highest_valid_version(served, reference, version):
     result = served.result("scene", CLIP, model=reference)
     assert result["model"] == {"name": "scene", "version": version}
 
@@ -90,8 +98,35 @@ def test_a_missing_folder_is_refused(tmp_path):
 
 
 def test_a_users_model_comes_before_a_bundled_one_of_its_name(tmp_path):
+    copy_bundled(tmp_path, "scene", 0)
+    assert Engine(Settings(models=tmp_path)).scene(CLIP).model.version == "0"
+
+
+def test_one_with_other_labels_does_once_it_is_promoted(tmp_path):
     loudness_model(tmp_path, "scene")
+    assert Engine(Settings(models=tmp_path)).scene(CLIP).label == "music"
+    assert earscape("models", "promote", "scene:1", "--models", tmp_path).returncode == 0
     assert Engine(Settings(models=tmp_path)).scene(CLIP).label in {"faint", "loud"}
+
+
+@pytest.mark.parametrize("name", [b"caf\xe9/1", b"scene/\xff2", b"a\nb/1"])
+def test_a_folder_whose_name_is_not_text_is_reported_and_breaks_nothing(tmp_path, name):
+    copy_bundled(tmp_path, "scene", 3)
+    copy_bundled(tmp_path, *os.fsdecode(name).split("/"))
+    with (
+        running_server("--models", tmp_path, EARSCAPE_LOG_FORMAT="text") as server,
+        Client(server.address) as client,
+    ):
+        listed = server.http.get("/v1/models").json()
+        (damaged,) = [model for model in listed["models"] if model["error"]]
+        assert "rename it" in damaged["error"]
+        assert client.models().model_dump(mode="json") == listed
+        reference = f"{damaged['name']}:{damaged['version']}"
+        assert f"{reference}".replace("\\", "\\\\") in server.http.get("/metrics").text
+        assert damaged["error"] in server.log.read_text()
+        assert_problem(server.post("scene", CLIP, model="none"), 404, "model_not_found", reference)
+        assert client.scene(CLIP).model.version == "3"
+    assert earscape("models", "remove", reference, "--models", tmp_path).returncode == 0
 
 
 def test_the_bundled_models_state_their_licence(server):
@@ -104,6 +139,6 @@ def test_the_bundled_models_state_their_licence(server):
 
 
 @pytest.mark.parametrize("task", ["scene", "chainsaw", "egocentric"])
-def test_the_folders_of_the_first_release_still_serve(server, task):
-    result = server.result(task, saved(sample("car")), model=f"{task}:1")
-    assert result["model"] == {"name": task, "version": "1"}
+def test_a_version_that_is_no_longer_bundled_says_how_to_keep_it(server, task):
+    response = server.post(task, CLIP, model=f"{task}:1")
+    assert_problem(response, 404, "model_not_found", "copy its folder", "--models")

@@ -9,7 +9,7 @@ import pytest
 
 from earscape import Client, Options
 from tests.support.models import copy_bundled
-from tests.support.server import eventually, running_server
+from tests.support.server import SCENE_VERSION, eventually, running_server
 from tests.support.sounds import sample, saved
 from tests.support.streams import CONFIG, over_grpc, over_websocket, pcm
 
@@ -40,20 +40,20 @@ def test_models_are_swapped_with_no_failed_request(tmp_path):
             weights.write_bytes(whole[:1000])
             weights = (tmp_path / "draft").rename(tmp_path / "scene") / "2/model.onnx"
             eventually(lambda: "scene:2 is damaged" in server.log.read_text())
-            assert serves("1.3")
+            assert serves(SCENE_VERSION)
             weights.write_bytes(whole)
             eventually(lambda: serves("2"))
             weights.write_bytes(b"overwritten in place")
             eventually(lambda: server.log.read_text().count("scene:2 is damaged") == 2)
             assert serves("2")
             shutil.rmtree(weights.parent)
-            eventually(lambda: serves("1.3"))
+            eventually(lambda: serves(SCENE_VERSION))
             copy_bundled(tmp_path, "scene", 3)
             eventually(lambda: seen[-1] == "3")
         finally:
             done.set()
         requests.result()
-        assert stream.result()[-1][1]["model"]["version"] == "1.3"
+        assert stream.result()[-1][1]["model"]["version"] == SCENE_VERSION
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])

@@ -5,7 +5,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from earscape.tasks import TASKS
-from tests.support.server import assert_problem, eventually, running_server
+from tests.support.server import SCENE_MODEL, assert_problem, eventually, running_server
 from tests.support.sounds import sample, saved
 from tests.support.streams import CONFIG, over_grpc, over_websocket, pcm
 
@@ -16,11 +16,11 @@ def test_each_protocol_is_counted_by_task_and_model(server, client):
     watched = [
         (
             "earscape_requests_total",
-            {"task": "scene", "model": "scene:1.3", "protocol": "rest", "code": "ok"},
+            {"task": "scene", "model": SCENE_MODEL, "protocol": "rest", "code": "ok"},
         ),
         ("earscape_requests_total", {"task": "scene", "code": "unsupported_audio"}),
         ("earscape_request_duration_seconds_count", {"task": "timeline", "protocol": "grpc"}),
-        ("earscape_audio_seconds_total", {"task": "live_scene", "model": "scene:1.3"}),
+        ("earscape_audio_seconds_total", {"task": "live_scene", "model": SCENE_MODEL}),
         ("earscape_predictions_total", {"label": "wind_turbulence"}),
     ]
     before = [server.metric(name, **labels) for name, labels in watched]
@@ -30,7 +30,7 @@ def test_each_protocol_is_counted_by_task_and_model(server, client):
     over_grpc(server, [CONFIG, pcm(sample("wind"))])
     after = [server.metric(name, **labels) for name, labels in watched]
     assert [b - a for a, b in zip(before, after, strict=True)] == pytest.approx([1, 1, 1, 6, 3])
-    assert server.metric("earscape_model_loaded", model="scene:1.3") == 1
+    assert server.metric("earscape_model_loaded", model=SCENE_MODEL) == 1
 
 
 def test_every_series_is_there_at_0_before_it_first_rises():

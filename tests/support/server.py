@@ -16,7 +16,11 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from earscape.models.registry import Registry
+
 COMMAND = [sys.executable, "-m", "earscape"]
+SCENE_VERSION = Registry().matching("scene")[0].version
+SCENE_MODEL = f"scene:{SCENE_VERSION}"
 
 
 def earscape(*arguments, stdin=b"", cwd=None, command=COMMAND, **variables):

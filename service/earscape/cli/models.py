@@ -7,14 +7,14 @@ from typing import Annotated, Literal
 import typer
 
 from earscape.cli.flags import ModelsFolder, Registry
-from earscape.cli.shared import need_tensorflow, open_engine, some_sounds
+from earscape.cli.shared import complain, need_tensorflow, open_engine, some_sounds
 from earscape.io.atomic import atomic_folder
 from earscape.io.console import table_text
 from earscape.io.safe_text import printable
 from earscape.models.paths import own_models
 from earscape_training.enums import ExportFormat
 
-app = typer.Typer(help="List, import, export and remove models.", no_args_is_help=True)
+app = typer.Typer(help="List, import, promote, export and remove models.", no_args_is_help=True)
 
 Reference = Annotated[str, typer.Argument(help="name or name:version.")]
 
@@ -30,10 +30,8 @@ def list_models(
         typer.echo(catalogue.model_dump_json())
         return
     columns = ("name", "version", "task", "status", "default", "bundled", "description")
-    typer.echo(
-        table_text([{name: getattr(m, name) for name in columns} for m in catalogue.models]),
-        nl=False,
-    )
+    rows = (model.model_dump() for model in catalogue.models)
+    typer.echo(table_text([{name: row[name] for name in columns} for row in rows]), nl=False)
     remarks: dict[str, list[str]] = {}
     for model in catalogue.models:
         if model.error:
@@ -60,9 +58,24 @@ def import_(
     ] = None,
 ) -> None:
     """Add a model from elsewhere to your folder, as its name's next version."""
+    from earscape.models.store import promotion_advice
     from earscape_training.yamnet.importing import import_model
 
-    typer.echo(import_model(source, own_models(models), name, labels, manifest))
+    folder = import_model(source, own_models(models), name, labels, manifest)
+    typer.echo(folder)
+    if advice := promotion_advice(folder):
+        complain(advice)
+
+
+@app.command()
+def promote(
+    model: Annotated[str, typer.Argument(help="name:version.")], models: Registry = None
+) -> None:
+    """Make a version the one that its name alone means. Promote an older one to roll back."""
+    from earscape.models.store import promote_model
+
+    promote_model(own_models(models), model)
+    typer.echo(printable(f"{model} is now the default."))
 
 
 @app.command()
@@ -85,7 +98,8 @@ def export(
 ) -> None:
     """Write a model for other runtimes and for phones. Needs the train extra."""
     need_tensorflow("Exporting")
-    found, sounds = open_engine(models).registry.find(model), some_sounds(examples)
+    found = open_engine(models).registry.find(model)
+    sounds = some_sounds(examples)
     with atomic_folder(output) as folder:
         from earscape_training.export.forms import export_model
 

@@ -11,7 +11,7 @@ from earscape.models.registry import Entry, Registry
 
 
 class ModelInfo(BaseModel):
-    """One version of one model. A damaged model has its name, version and `error` only."""
+    """One version of one model. A damaged model has no fields after `default`."""
 
     name: str
     version: str
@@ -41,27 +41,31 @@ class Catalogue(BaseModel):
 
 def catalogue(registry: Registry) -> Catalogue:
     """Load and describe every model."""
-    entries = registry.entries  # once, since a refresh may replace them
-    return Catalogue(models=[_describe(entries, entry) for entry in entries])
+    listing = registry.listing()
+    return Catalogue(models=[_describe(entry, is_default) for entry, is_default in listing])
 
 
-def _describe(entries: list[Entry], entry: Entry) -> ModelInfo:
+def _describe(entry: Entry, is_default: bool) -> ModelInfo:
     name = entry.name
     version = entry.version
     model = entry.loaded
     if not isinstance(model, Model):
         return ModelInfo(
-            name=name, version=version, bundled=entry.bundled, status="damaged", error=model
+            name=name,
+            version=version,
+            bundled=entry.bundled,
+            status="damaged",
+            error=model,
+            default=is_default,
         )
     manifest = model.manifest
     features = manifest.features
-    first = next(e for e in entries if e.name == name and isinstance(e.loaded, Model))
     return ModelInfo(
         name=name,
         version=version,
         bundled=entry.bundled,
         status="ready",
-        default=entry is first,
+        default=is_default,
         task=manifest.task,
         description=manifest.description,
         labels=manifest.label_names,

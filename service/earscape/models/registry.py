@@ -1,15 +1,18 @@
-"""Models by name and version, from folders laid out as `<name>/<version>/`."""
+"""Models by name and version: the user's own, then the bundled ones."""
 
-import glob
-import re
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Self
 
 from earscape.errors import InvalidOptionError, ModelDamagedError, ModelNotFoundError
 from earscape.features.kinds import Features
-from earscape.models.model import MANIFEST_FILE, MODEL_FILE, Model
+from earscape.features.spectrum import interchangeable
+from earscape.models.defaults import PROMOTION_FILE, Promotion, choose_default, read_promotions
+from earscape.models.entries import Entry, scan
+from earscape.models.model import Model
+from earscape.models.paths import own_models
+from earscape.settings import Settings
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel carries the models inside the package; a checkout has them at its top.
@@ -19,91 +22,132 @@ BUNDLED = (
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A model's folder, which is loaded when first needed."""
+class _State:
+    """What is served. A refresh replaces it whole, so that other threads need no lock."""
 
-    folder: Path
-    bundled: bool
-    stamp: tuple[object, ...]  # changes when its files do
-
-    @cached_property
-    def name(self) -> str:
-        """The model's name."""
-        return self.folder.parent.name
-
-    @cached_property
-    def version(self) -> str:
-        """The model's version."""
-        return self.folder.name
-
-    @cached_property
-    def loaded(self) -> Model | str:
-        """The model, or what is wrong with it."""
-        try:
-            return Model(self.folder)
-        except ModelDamagedError as error:
-            return str(error)
+    entries: list[Entry]
+    hidden: list[Entry]
+    promotions: dict[str, Promotion | None]
+    defaults: dict[str, Entry] = field(default_factory=dict)  # filled as names are asked for
 
 
 class Registry:
-    """A user's models, then the bundled ones, each name from its highest version down."""
+    """Finds models, and loads each when it is first needed. Threads may share it.
 
-    def __init__(self, user_folder: Path | None = None) -> None:
+    Args:
+        user_folder: Has the user's models. It need not exist.
+        commercial_only: Whether to hide the models whose licence rules out commercial use.
+        candidates: Versions on trial, as `name:version`, which only promotion makes the default.
+    """
+
+    def __init__(
+        self,
+        user_folder: Path | None = None,
+        *,
+        commercial_only: bool = False,
+        candidates: Collection[str] = (),
+    ) -> None:
         is_bundled = user_folder and user_folder.resolve() == BUNDLED.resolve()
         self._user_folder = None if is_bundled else user_folder
-        self._bundled = _scan(BUNDLED, bundled=True)
-        self._found = _scan(self._user_folder, bundled=False) if self._user_folder else []
-        self.entries = self._found + self._bundled
+        self._commercial_only = commercial_only
+        self._candidates = candidates
+        self._bundled = scan(BUNDLED, bundled=True)
+        self._found, promotions = self._read_user_folder()
+        self._state = self._new_state(self._found, promotions)
 
-    def refresh(self) -> bool:
-        """Load and check what has changed in the user's folder, then swap it in all at once."""
-        if self._user_folder is None:
-            return False
-        seen = {entry: entry for entry in self._found}  # these are loaded already
-        found = [seen.get(entry, entry) for entry in _scan(self._user_folder, bundled=False)]
-        if found == self._found:
-            return False
-        serving = {e.folder: e for e in self.entries if isinstance(e.loaded, Model)}
-        # A folder that is being overwritten keeps serving its old model until the new one is valid.
-        usable = [e if isinstance(e.loaded, Model) else serving.get(e.folder, e) for e in found]
-        self._found, self.entries = found, usable + self._bundled
-        return True
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        """Return the registry that the settings describe."""
+        return cls(
+            own_models(settings.models),
+            commercial_only=settings.commercial_only,
+            candidates={*settings.canary, *settings.shadow},
+        )
+
+    @property
+    def entries(self) -> list[Entry]:
+        """The user's models, then the bundled ones, each name from its highest version down."""
+        return self._state.entries
 
     @property
     def serves_any(self) -> bool:
         """Whether there is a valid model."""
-        return any(isinstance(entry.loaded, Model) for entry in self.entries)
+        return any(entry.is_valid for entry in self.entries)
+
+    def refresh(self) -> bool:
+        """Load what has changed in the user's folder, swap it in, and return whether any had."""
+        old = self._state
+        seen = {entry: entry for entry in self._found}  # these are loaded already
+        found, promotions = self._read_user_folder()
+        found = [seen.get(entry, entry) for entry in found]
+        if found == self._found and promotions == old.promotions:
+            return False
+        # Files that are being copied in look damaged, so what serves goes on until they are valid.
+        serving = {entry.folder: entry for entry in old.entries if entry.is_valid}
+        usable = [entry if entry.is_valid else serving.get(entry.folder, entry) for entry in found]
+        new = self._new_state(usable, promotions)
+        for name in {entry.name for entry in old.entries}:
+            before = self._default(old, name)
+            if before and before.is_valid and before in new.entries:
+                after = self._default(new, name)
+                new.defaults[name] = after if after and after.is_valid else before
+        self._found = found
+        self._state = new
+        return True
 
     def faults(self) -> list[str]:
         """Say what is wrong with each folder as it now is, even if its old model still serves."""
-        return [e.loaded for e in (*self._found, *self._bundled) if isinstance(e.loaded, str)]
+        state = self._state
+        shown = (entry for entry in (*self._found, *self._bundled) if entry not in state.hidden)
+        faults = [entry.loaded for entry in shown if isinstance(entry.loaded, str)]
+        return faults + [_bad_promotion(name) for name, ok in state.promotions.items() if not ok]
+
+    def listing(self) -> list[tuple[Entry, bool]]:
+        """Return each entry, and whether it is the default of its name."""
+        state = self._state
+        return [(entry, entry is self._default(state, entry.name)) for entry in state.entries]
 
     def matching(self, reference: str) -> list[Entry]:
-        """Return the one or more entries that match `name[:version]`."""
-        name, _, version = reference.partition(":")
-        matches = [e for e in self.entries if e.name == name and version in {"", e.version}]
-        if not matches:
-            known = ", ".join(sorted({f"{e.name}:{e.version}" for e in self.entries}))
-            advice = ""
-            if any(entry.bundled and entry.name == name for entry in self.entries):
-                advice = (
-                    " Only the current version is bundled; to keep an earlier one, copy its folder"
-                    " from that release into your --models folder."
-                )
-            raise ModelNotFoundError(f"There is no model {reference!r}; there are {known}.{advice}")
-        return matches
+        """Return the one or more entries that match `name[:version]`.
+
+        Raises:
+            ModelNotFoundError: There are none.
+        """
+        return _matching(self._state, reference)
+
+    def default(self, name: str) -> Entry | None:
+        """Return the version that a name alone means, or None if its promotion is damaged."""
+        return self._default(self._state, name)
+
+    def default_name(self, task: str) -> str:
+        """Return the name of a task's default model: its own, or if hidden `<task>-open`."""
+        twin = f"{task}-open"
+        names = {entry.name for entry in self.entries} if self._commercial_only else ()
+        return twin if task not in names and twin in names else task
 
     def find(self, reference: str) -> Model:
-        """Return the first valid model that matches `name[:version]`."""
-        matches = self.matching(reference)
-        model = next((e.loaded for e in matches if isinstance(e.loaded, Model)), None)
-        if model is None:
-            raise ModelDamagedError(matches[0].loaded)
-        return model
+        """Return the model that `name[:version]` means.
+
+        Raises:
+            ModelNotFoundError: There is none.
+            ModelDamagedError: It failed its checks.
+        """
+        state = self._state
+        name, _, version = reference.partition(":")
+        entry = _matching(state, reference)[0] if version else self._default(state, name)
+        if entry is None:
+            raise ModelDamagedError(_bad_promotion(name))
+        if isinstance(entry.loaded, str):
+            raise ModelDamagedError(entry.loaded)
+        return entry.loaded
 
     def get(self, task: str, reference: str | None = None) -> Model:
-        """Return a model for a task, which by default is the one named after it."""
-        model = self.find(reference or task)
+        """Return a model for a task, which by default is the one named after it.
+
+        Raises:
+            EarscapeError: As `find` does, or because the model is for another task.
+        """
+        model = self.find(reference or self.default_name(task))
         if model.manifest.task != task:
             raise InvalidOptionError(
                 f"The model {model.name!r} is for the {model.manifest.task} task, not for {task}."
@@ -112,29 +156,57 @@ class Registry:
 
     def foreground_detector(self, features: Features, frames: int) -> Model | None:
         """Return a model named `foreground` that reads such segments, if there is one."""
-        loaded = (entry.loaded for entry in self.entries if entry.name == "foreground")
-        for model in (model for model in loaded if isinstance(model, Model)):
-            has = (model.manifest.task, model.manifest.features, model.manifest.window_frames)
-            if has == ("foreground", features, frames):
-                return model
+        versions = [entry for entry in self.entries if entry.name == "foreground"]
+        for entry in [self.default("foreground"), *versions] if versions else []:
+            if entry and (manifest := entry.manifest):
+                fits = (manifest.task, manifest.window_frames) == ("foreground", frames)
+                if fits and interchangeable(manifest.features, features) and entry.is_valid:
+                    return self.find(entry.reference)
         return None
 
+    def _read_user_folder(self) -> tuple[list[Entry], dict[str, Promotion | None]]:
+        if self._user_folder is None:
+            return [], {}
+        return scan(self._user_folder, bundled=False), read_promotions(self._user_folder)
 
-def _scan(root: Path, *, bundled: bool) -> list[Entry]:
-    # Hidden folders are work in progress: a model is renamed into place when it is whole.
-    # Unlike pathlib, glob skips them, and does not fail if one vanishes while it looks.
-    folders = [root / name for name in glob.glob("*/*/", root_dir=root)]  # noqa: PTH207
-    folders.sort(key=lambda path: [int(n) for n in re.findall("[0-9]+", path.name)], reverse=True)
-    return [
-        Entry(folder, bundled, _stamp(folder))
-        for folder in sorted(folders, key=lambda path: path.parent.name)
-    ]
+    def _new_state(self, own: list[Entry], promotions: dict[str, Promotion | None]) -> _State:
+        entries = own + self._bundled
+        hidden = [e for e in entries if self._commercial_only and _is_non_commercial(e)]
+        return _State([entry for entry in entries if entry not in hidden], hidden, promotions)
+
+    def _default(self, state: _State, name: str) -> Entry | None:
+        if name not in state.defaults:
+            versions = _matching(state, name)
+            if name in state.promotions and not state.promotions[name]:
+                return None
+            promotion = state.promotions.get(name)
+            state.defaults[name] = choose_default(versions, promotion, self._candidates)
+        return state.defaults[name]
 
 
-def _stamp(folder: Path) -> tuple[object, ...]:
-    facts = []
-    for name in (MODEL_FILE, MANIFEST_FILE):
-        with suppress(OSError):
-            status = (folder / name).stat()
-            facts.append((name, status.st_size, status.st_ctime_ns, status.st_mtime_ns))
-    return tuple(facts)
+def _matching(state: _State, reference: str) -> list[Entry]:
+    name, _, version = reference.partition(":")
+
+    def among(entries: list[Entry]) -> list[Entry]:
+        return [entry for entry in entries if entry.name == name and version in {"", entry.version}]
+
+    if matches := among(state.entries):
+        return matches
+    known = ", ".join(sorted({entry.reference for entry in state.entries})) or "none"
+    message = f"There is no model {reference!r}; there are {known}."
+    if among(state.hidden):
+        message += " That one is not for commercial use, so EARSCAPE_COMMERCIAL_ONLY hides it."
+    elif any(entry.bundled and entry.name == name for entry in state.entries):
+        message += (
+            " Only the current version is bundled; to keep an earlier one, copy its folder"
+            " from that release into your --models folder."
+        )
+    raise ModelNotFoundError(message)
+
+
+def _is_non_commercial(entry: Entry) -> bool:
+    return entry.manifest is not None and entry.manifest.licence.commercial_use is False
+
+
+def _bad_promotion(name: str) -> str:
+    return f"The {PROMOTION_FILE} of {name!r} is damaged; run `earscape models promote` again."

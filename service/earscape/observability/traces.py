@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from earscape.observability.stages import StageTimes
+from earscape.io.stages import StageTimes
 
 if TYPE_CHECKING:
     from earscape.observability.spans import SpanWriter

@@ -7,8 +7,8 @@ from io import IOBase
 from typing import TypeVar
 
 from earscape.audio.source import Audio
+from earscape.io.stages import current_stages
 from earscape.models.model import Model
-from earscape.observability.stages import current_stages
 from earscape.server.dataplane import DataPlane
 from earscape.server.records import RequestRecord, request_id
 from earscape.server.rollout import agreement

@@ -9,6 +9,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from earscape.engine import Engine
+from earscape.models.catalogue import ModelInfo
+from earscape.models.registry import Registry
 from earscape.server.dataplane import DataPlane
 from earscape.server.grpc.server import RpcServer
 from earscape.server.ports import Ports
@@ -37,7 +39,9 @@ class ServingProcess:
     ) -> None:
         board[Count.PID] = os.getpid()
         self._ports = ports
-        self._plane = DataPlane(Engine(settings), board, processes)
+        engine = Engine(settings)
+        engine.registry = Registry.of(settings)
+        self._plane = DataPlane(engine, board, processes)
         self._http = HttpServer(self._plane, ports)
         self._logs_models = logs_models
         self._logged: set[str] = set()
@@ -95,9 +99,14 @@ class ServingProcess:
             return
         engine = self._plane.engine
         valid = (model for model in engine.models().models if not model.error)
-        levels = {f"Serving {m.name}:{m.version} ({m.sha256:.8}).": logging.INFO for m in valid}
+        levels = dict.fromkeys(map(_serving_line, valid), logging.INFO)
         levels |= dict.fromkeys(engine.registry.faults(), logging.ERROR)
         levels |= dict.fromkeys(self._plane.rollout.faults(), logging.ERROR)
         for line in sorted(levels.keys() - self._logged):
             _log.log(levels[line], "%s", line)
         self._logged = set(levels)
+
+
+def _serving_line(model: ModelInfo) -> str:
+    how = "as the default" if model.default else "by its version only"
+    return f"Serving {model.name}:{model.version} ({model.sha256:.8}) {how}."

@@ -13,7 +13,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 import earscape
 from earscape import ChainsawOptions, Client, EgocentricOptions, Options, TimelineOptions, errors
 from tests.support.models import loudness_model
-from tests.support.server import assert_one_line_error, running_server
+from tests.support.server import SCENE_MODEL, assert_one_line_error, running_server
 from tests.support.server import earscape as command
 from tests.support.sounds import noise, sample, saved, saw, silence
 from tests.support.streams import pcm
@@ -26,7 +26,7 @@ COMMON = {"gain_db": -3, "channel": 0, "start_time": "2026-03-14T05:30:00Z"}
     ("task", "options"),
     [
         ("scene", Options()),
-        ("scene", Options(model="scene:1", **COMMON)),
+        ("scene", Options(model=SCENE_MODEL, **COMMON)),
         ("timeline", TimelineOptions(aggregation="sum_softmax", context_windows=3, **COMMON)),
         ("chainsaw", ChainsawOptions(threshold=0.1, **COMMON)),
         ("egocentric", EgocentricOptions(step_s=5, max_gap_s=0, **COMMON)),
