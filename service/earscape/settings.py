@@ -124,6 +124,10 @@ class Settings(BaseSettings):
         default=None, description="The default is text on a terminal, and JSON elsewhere."
     )
 
+    def __hash__(self) -> int:
+        """Let settings be a cache's key, which their dicts would prevent."""
+        return hash(self.model_dump_json())
+
     @field_validator("api_keys", "allowed_origins", "required_models", mode="before")
     @classmethod
     def _split_at_commas(cls, value: object) -> object:
