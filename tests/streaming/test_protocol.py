@@ -84,7 +84,13 @@ def test_changes_only_has_heartbeats_in_place_of_windows(server, talk):
     config = CONFIG | {"changes_only": True, "heartbeat_s": 5}
     answers = talk(server, [config, *chunks(pcm(sample("music", 30)))])
     assert [kind for kind, _ in answers] == ["change", *["heartbeat"] * 5, "summary"]
-    assert answers[2][1] == {"offset_s": pytest.approx(12.5, abs=0.5), "label": "music"}
+    assert answers[2][1] == {
+        "offset_s": pytest.approx(12.5, abs=0.5),
+        "label": "music",
+        "program": "music",
+        "silent": False,
+        "unknown": False,
+    }
 
 
 def test_a_window_comes_as_soon_as_its_last_sample_has(server, talk):

@@ -37,6 +37,9 @@ class Numbered:
     start_time: ClockTime = None
     end_time: ClockTime = None
 
+    def headline(self):
+        return "counted", 1
+
 
 class Counter:
     def __init__(self, options):

@@ -24,6 +24,7 @@ class Replay:
         self._source_error: Exception | None = None
         self._store, self._store_start = bytearray(), 0
         self._label, self._answered_s = config.last_label, -1.0
+        self._program = config.last_program
         self._pcm = None
         if config.encoding != StreamEncoding.OPUS and config.sample_rate:
             self._pcm = PcmFormat(
@@ -38,6 +39,7 @@ class Replay:
             return self._config, iter(self._draw, None)
         elapsed_s = self._store_start / self._pcm.bytes_per_sample / self._pcm.rate_hz
         where = {"offset_s": self._config.offset_s + elapsed_s, "last_label": self._label}
+        where["last_program"] = self._program
         return self._config.model_copy(update=where), self._from(self._store_start)
 
     def is_news(self, message: Message) -> bool:
@@ -45,6 +47,7 @@ class Replay:
         self.can_resume = self._pcm is not None
         if isinstance(message, Change):
             self._label = message.label
+            self._program = message.program
         if isinstance(message, Change | StreamSummary):
             return True
         start_s = message.offset_s if isinstance(message, Heartbeat) else message.start_s

@@ -6,8 +6,8 @@ last seconds of audio, so that it goes on from the very frame that the old one h
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -66,14 +66,16 @@ class ChannelStreams:
         each_channel: bool = False,
         offset_s: float = 0,
     ) -> None:
-        self._open: Callable[[int | None, float], FeatureStream] = lambda channel, start_s: (
-            FeatureStream(features, limits, channel, options.gain_db, offset_s + start_s)
-        )
+        # A level is that of one microphone, so there is none where each is searched.
+        self._new_stream = partial(FeatureStream, features, limits, a_weighted=not each_channel)
+        self._gain_db = options.gain_db
+        self._offset_s = offset_s
         self._frame_hop_s = features.frame_hop_s
         self._lanes = [_Lane(self._open(options.channel, 0), options.channel)]
         self._may_separate = each_channel and options.channel is None
         self._twins: dict[int, _Lane] = {}  # the channels that are still in another's lane
         self._recent: Floats = np.empty((0, 0), np.float32)
+        self._rate_hz = 0  # of the recent samples
         self._samples = 0
         self._frames = 0
 
@@ -87,10 +89,20 @@ class ChannelStreams:
         """Whether any channel in use is clipped."""
         return any(lane.stream.mono.clipped for lane in self._lanes)
 
+    def set_gain(self, gain_db: float) -> None:
+        """Apply another gain to the frames that are still to come."""
+        self._gain_db = gain_db
+        for lane in self._lanes:
+            lane.stream.gain_db = gain_db
+
     def push(self, block: Block) -> list[ChannelFrames]:
         """Return the frames that this block completes in every lane."""
         if self._may_separate:
             self._start(block.samples.shape[1])
+        if self._twins and self._samples and block.rate_hz != self._rate_hz:
+            # From here on, the recent samples could warm no lane up.
+            self._lanes += [self._warmed_up(*twin, self._rate_hz) for twin in self._twins.items()]
+            self._twins = {}
         if self._twins:
             self._split(block)
             self._remember(block)
@@ -103,6 +115,9 @@ class ChannelStreams:
         for lane in self._lanes:
             lane.add(lane.stream.finish())
         return self._take()
+
+    def _open(self, channel: int | None, start_s: float) -> FeatureStream:
+        return self._new_stream(channel, self._gain_db, self._offset_s + start_s)
 
     def _start(self, channels: int) -> None:
         self._may_separate = False
@@ -139,6 +154,7 @@ class ChannelStreams:
     def _remember(self, block: Block) -> None:
         kept = _WARM_UP_S * block.rate_hz
         self._recent = np.concatenate([self._recent, block.samples[-kept:]])[-kept:]
+        self._rate_hz = block.rate_hz
         self._samples += len(block.samples)
 
     def _take(self) -> list[ChannelFrames]:

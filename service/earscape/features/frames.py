@@ -19,13 +19,17 @@ class Frames:
     times_s: NDArray[np.float64]  # (frames,)
     silent: NDArray[np.bool_]  # (frames,): digital silence
     foreground: Floats | None = None  # (frames,): 1 while the wearer speaks
+    powers: Floats | None = None  # (frames,): A-weighted
 
     def __len__(self) -> int:
         return len(self.times_s)
 
     def __getitem__(self, index: slice) -> "Frames":
         foreground = None if self.foreground is None else self.foreground[index]
-        return Frames(self.values[index], self.times_s[index], self.silent[index], foreground)
+        powers = None if self.powers is None else self.powers[index]
+        return Frames(
+            self.values[index], self.times_s[index], self.silent[index], foreground, powers
+        )
 
     def then(self, later: "Frames") -> "Frames":
         """Return these frames followed by later ones from the same source."""
@@ -33,15 +37,17 @@ class Frames:
             return later
         if not len(later):
             return self
-        foreground = None
-        if self.foreground is not None and later.foreground is not None:
-            foreground = np.concatenate([self.foreground, later.foreground])
         return Frames(
             np.concatenate([self.values, later.values]),
             np.concatenate([self.times_s, later.times_s]),
             np.concatenate([self.silent, later.silent]),
-            foreground,
+            _joined(self.foreground, later.foreground),
+            _joined(self.powers, later.powers),
         )
+
+
+def _joined(first: Floats | None, second: Floats | None) -> Floats | None:
+    return None if first is None or second is None else np.concatenate([first, second])
 
 
 NO_FRAMES = Frames(np.empty((0, 0), np.float32), np.empty(0), np.empty(0, np.bool_))

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from pydantic import Field, model_validator
 
 from earscape.audio.arrays import Floats
-from earscape.features.spectrum import Extractor, Framing, spectra
+from earscape.features.spectrum import Extractor, Framing, SpectrumTap, spectra
 
 _STRIP_BANDS = 16
 
@@ -38,14 +38,14 @@ class LogMelSettings(MelSettings, frozen=True):
         """The number of values in a frame."""
         return self.bands
 
-    def extractor(self) -> Extractor:
+    def extractor(self, tap: SpectrumTap | None = None) -> Extractor:
         """Return the extractor for one stream."""
-        return partial(log_mel, settings=self)
+        return partial(log_mel, settings=self, tap=tap)
 
 
-def log_mel(samples: Floats, settings: MelSettings) -> Floats:
+def log_mel(samples: Floats, settings: MelSettings, tap: SpectrumTap | None = None) -> Floats:
     """Return (frames, bands) for each whole frame in `samples`."""
-    return compress(mel_magnitudes(samples, settings), settings)
+    return compress(mel_magnitudes(samples, settings, tap), settings)
 
 
 def compress(magnitudes: Floats, settings: MelSettings) -> Floats:
@@ -55,13 +55,15 @@ def compress(magnitudes: Floats, settings: MelSettings) -> Floats:
     return shifted
 
 
-def mel_magnitudes(samples: Floats, settings: MelSettings) -> Floats:
+def mel_magnitudes(
+    samples: Floats, settings: MelSettings, tap: SpectrumTap | None = None
+) -> Floats:
     """Return (frames, bands) before the logarithm, where a filter is still a multiplication."""
     count = max(0, (len(samples) - settings.frame_samples) // settings.hop_samples + 1)
     magnitudes = np.empty((count, settings.bands), np.float32)
     strips = _strips(settings)
     start = 0
-    for batch in spectra(samples, settings):
+    for batch in spectra(samples, settings, tap):
         rows = magnitudes[start : start + len(batch)]
         for bins, bands, weights in strips:
             np.matmul(batch[:, bins], weights, out=rows[:, bands])

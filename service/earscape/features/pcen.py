@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from earscape.audio.arrays import Floats
-from earscape.features.spectrum import Extractor, Framing, spectra
+from earscape.features.spectrum import Extractor, Framing, SpectrumTap, spectra
 
 
 class PcenSettings(Framing, frozen=True):
@@ -24,20 +24,21 @@ class PcenSettings(Framing, frozen=True):
         """The number of values in a frame."""
         return self.fft_samples // 2 + 1
 
-    def extractor(self) -> Extractor:
+    def extractor(self, tap: SpectrumTap | None = None) -> Extractor:
         """Return the extractor for one stream."""
-        return _Pcen(self)
+        return _Pcen(self, tap)
 
 
 class _Pcen:
-    def __init__(self, settings: PcenSettings) -> None:
+    def __init__(self, settings: PcenSettings, tap: SpectrumTap | None) -> None:
+        self._tap = tap
         self._settings = settings
         self._mean = np.zeros(settings.width, np.float32)
         self._frames = 0
 
     def __call__(self, samples: Floats) -> Floats:
         settings = self._settings
-        magnitudes = np.concatenate(list(spectra(samples, settings)))
+        magnitudes = np.concatenate(list(spectra(samples, settings, self._tap)))
         if settings.remove_dc_offset:
             magnitudes[:, 0] = 0  # only rounding is left in it, which would be normalised too
         means = np.empty_like(magnitudes)

@@ -11,6 +11,8 @@ from earscape.audio.arrays import Floats, windows_of
 
 Extractor = Callable[[Floats], Floats]
 """Maps samples to a row for each whole frame. Each call starts where the next frame does."""
+SpectrumTap = Callable[[Floats], None]
+"""Is shown the (frames, bins) of magnitudes, so that another measure can share them."""
 
 # Small enough that a batch and its spectrum stay in the processor's cache.
 _BATCH_SAMPLES = 1 << 16
@@ -38,12 +40,13 @@ class Framing(BaseModel, frozen=True, extra="forbid"):
         return self.hop_samples / self.sample_rate_hz
 
 
-def spectra(samples: Floats, framing: Framing) -> Iterator[Floats]:
+def spectra(samples: Floats, framing: Framing, tap: SpectrumTap | None = None) -> Iterator[Floats]:
     """Compute the short-time Fourier transform's magnitudes.
 
     Args:
         samples: Mono audio at the framing's rate. What does not fill a frame is left out.
         framing: The frames' size and hop.
+        tap: Is shown each batch too.
 
     Yields:
         One or more batches of (frames, bins), in order.
@@ -64,7 +67,10 @@ def spectra(samples: Floats, framing: Framing) -> Iterator[Floats]:
         if framing.remove_dc_offset:
             tapered -= np.vecdot(tapered, weights)[:, None]
         tapered *= taper
-        yield np.abs(np.fft.rfft(tapered, norm="forward"))
+        magnitudes = np.abs(np.fft.rfft(tapered, norm="forward"))
+        if tap:
+            tap(magnitudes)
+        yield magnitudes
 
 
 @cache

@@ -6,9 +6,10 @@ from earscape.audio.arrays import Floats
 from earscape.audio.blocks import Block
 from earscape.audio.level import FLOOR_DBFS, LevelMeter
 from earscape.audio.limits import Limits
-from earscape.audio.mono import MonoStream
+from earscape.features.a_weighting import AWeighting
 from earscape.features.frames import Frames, regular_times
-from earscape.features.kinds import AudioFeatures
+from earscape.features.kinds import AudioFeatures, SpectralFeatures
+from earscape.features.mono_chain import MonoChain
 
 
 class FeatureStream:
@@ -20,6 +21,7 @@ class FeatureStream:
         channel: The channel to use. None follows the strongest.
         gain_db: Applied before the features are extracted.
         offset_s: The time of the first sample.
+        a_weighted: Whether to measure each frame's A-weighted power too. Descriptors have none.
     """
 
     def __init__(
@@ -29,12 +31,19 @@ class FeatureStream:
         channel: int | None = None,
         gain_db: float = 0,
         offset_s: float = 0,
+        *,
+        a_weighted: bool = False,
     ) -> None:
-        self.mono = MonoStream(features.sample_rate_hz, limits, channel)
+        self.mono = MonoChain(features.sample_rate_hz, limits, channel)
         self.frame_count = 0
+        self.gain_db = gain_db
         self._features = features
-        self._extract = features.extractor()
-        self._gain_db = gain_db
+        self._weighting = None
+        if a_weighted and isinstance(features, SpectralFeatures):
+            self._weighting = AWeighting(features)
+            self._extract = features.extractor(self._weighting.add_spectra)
+        else:
+            self._extract = features.extractor()
         self._offset_s = offset_s
         self._level = LevelMeter()
         self._unframed = np.empty(0, np.float32)
@@ -42,7 +51,7 @@ class FeatureStream:
     @property
     def level_dbfs(self) -> float:
         """The level of the audio so far, with the gain applied."""
-        return max(FLOOR_DBFS, self._level.dbfs + self._gain_db)
+        return max(FLOOR_DBFS, self._level.dbfs + self.gain_db)
 
     def push(self, block: Block) -> Frames:
         """Return the frames that this block completes."""
@@ -61,11 +70,14 @@ class FeatureStream:
         if last and not self.frame_count:  # a clip may be shorter than one long frame
             missing = max(0, features.frame_samples - len(samples))
             samples = np.pad(samples, (0, missing), "symmetric")
-        gain = np.float32(10 ** (self._gain_db / 20))
-        values = self._extract(samples * gain if self._gain_db else samples)
+        amplified = samples * np.float32(10 ** (self.gain_db / 20)) if self.gain_db else samples
+        values = self._extract(amplified)
         used = len(values) * features.hop_samples
         self._unframed = samples[used:]
         silent = self._level.push(samples[:used].reshape(-1, features.hop_samples))
+        powers = None
+        if self._weighting:
+            powers = self._weighting.powers(amplified[:used].reshape(-1, features.hop_samples))
         times_s = regular_times(self.frame_count, len(values), features.frame_hop_s)
         self.frame_count += len(values)
-        return Frames(values, times_s + self._offset_s, silent)
+        return Frames(values, times_s + self._offset_s, silent, powers=powers)

@@ -23,6 +23,7 @@ class Windows:
     silent: NDArray[np.bool_]  # (windows,): digital silence throughout
     foreground: Floats | None  # (windows,): the share in which the wearer speaks
     padding: int  # how many of the frames were made up
+    powers: Floats | None = None  # (windows, frames): A-weighted, and NaN where made up
 
     def __len__(self) -> int:
         return len(self.starts_s)
@@ -119,6 +120,10 @@ class Windower:
         if (mask := held.foreground) is not None:
             shares = [mask[at : at + self._size].mean() for at in range(0, last + 1, self._hop)]
             foreground = np.array(shares, np.float32)
+        powers = None
+        if held.powers is not None:
+            powers = np.concatenate([held.powers[:covered], np.full(padding, np.nan, np.float32)])
+            powers = windows_of(powers, self._size, self._hop)
         self._held = held[count * self._hop :]
         self._has_window = True
         return Windows(
@@ -128,6 +133,7 @@ class Windower:
             silent=np.asarray(windows_of(silent, self._size, self._hop).all(axis=1)),
             foreground=foreground,
             padding=padding,
+            powers=powers,
         )
 
     def _whole_windows(self) -> int:

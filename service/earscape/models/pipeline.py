@@ -13,8 +13,9 @@ from earscape.audio.blocks import Block
 from earscape.audio.limits import Limits
 from earscape.audio.options import AudioOptions
 from earscape.audio.source import Audio
+from earscape.features.adjustable import AdjustableReader
 from earscape.features.channels import ChannelFrames
-from earscape.features.reader import FrameReader
+from earscape.features.frames import Frames
 from earscape.features.windows import Windower, Windows
 from earscape.models.foreground import wearer_speaking
 from earscape.models.scored import AudioInfo, PipelineConfig, Scored
@@ -56,7 +57,7 @@ class Pipeline:
         offset_s: float = 0,
     ) -> None:
         manifest = config.model.manifest
-        self.reader = FrameReader(
+        self.reader = AdjustableReader(
             manifest.features,
             options,
             limits,
@@ -73,6 +74,7 @@ class Pipeline:
             1 if live else batch,
             config.max_gap_s,
         )
+        self.level_offset_db = config.level_offset_db
         self._config = config
         self._offset_s = offset_s
         self._lanes = [_Lane(windower)]
@@ -106,7 +108,12 @@ class Pipeline:
             twin = self._lanes[self._channels.index(new.split_from)]
             self._lanes.append(replace(twin, windower=copy(twin.windower)))
         pairs = zip(self._lanes, given, strict=True)
-        return self._score([lane.windower.push(new.frames) for lane, new in pairs])
+        return self._score([lane.windower.push(self._calibrated(x.frames)) for lane, x in pairs])
+
+    def _calibrated(self, frames: Frames) -> Frames:
+        if frames.powers is None or not self.level_offset_db:
+            return frames
+        return replace(frames, powers=frames.powers * np.float32(10 ** (self.level_offset_db / 10)))
 
     def _finish(self) -> list[Scored]:
         end_s = self._offset_s + self.reader.duration_s
@@ -136,6 +143,7 @@ class Pipeline:
             channels=None if channel is None else [channel] * len(windows),
             wearer_speaking=wearer_speaking(windows, config.foreground_detector),
             padding_s=windows.padding * self._frame_hop_s,
+            powers=windows.powers,
         )
 
 

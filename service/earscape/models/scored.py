@@ -21,6 +21,7 @@ class PipelineConfig:
         mask_column: In a file of features, the column that says when the wearer speaks.
         mean: Subtracted from every frame.
         foreground_detector: Tells when the wearer speaks, where no mask does.
+        level_offset_db: Added to every A-weighted level.
     """
 
     model: Model
@@ -29,6 +30,7 @@ class PipelineConfig:
     mask_column: str | None = None
     mean: Floats | None = None
     foreground_detector: Model | None = None
+    level_offset_db: float = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +47,7 @@ class Scored:
     channels: list[int] | None = None  # None where the strongest was followed
     wearer_speaking: NDArray[np.bool_] | None = None  # None if there is no way to tell
     padding_s: float = 0  # how much of the last window was made up
+    powers: Floats | None = None  # (windows, frames): A-weighted, and NaN where made up
 
     def __len__(self) -> int:
         return len(self.starts_s)

@@ -1,13 +1,15 @@
-"""The first message of a live stream."""
+"""What a client says in a live stream, besides its audio."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
 from earscape.audio.enums import StreamEncoding
-from earscape.errors import describe
+from earscape.errors import ProtocolError, describe, validated
 from earscape.tasks import live_tasks
 from earscape.tasks.options import Options
+from earscape.tasks.timeline.options import SplOffset
 
 
 class ListenConfig(Options, frozen=True, extra="allow"):
@@ -21,6 +23,7 @@ class ListenConfig(Options, frozen=True, extra="allow"):
     heartbeat_s: float = Field(default=10, ge=1, le=600, description="In seconds of audio.")
     offset_s: float = Field(default=0, ge=0, le=1e9, description="The time of the first sample.")
     last_label: str | None = Field(default=None, description="The decision before a resumption.")
+    last_program: str | None = Field(default=None, description="The program before a resumption.")
 
     def __init__(self, **fields: Any) -> None:
         # Declared so that type checkers accept the task's options too.
@@ -42,6 +45,8 @@ class ListenConfig(Options, frozen=True, extra="allow"):
     def _check_together(self) -> Self:
         if self.encoding != StreamEncoding.OPUS and not self.sample_rate:
             raise ValueError("PCM needs sample_rate")
+        if self.last_program and "programs" not in live_tasks()[self.task].option_names:
+            raise ValueError(f"last_program is not an option of a live {self.task} task")
         extra = self.model_extra or {}
         if foreign := extra.keys() - live_tasks()[self.task].option_names:
             raise ValueError(f"{min(foreign)[:60]} is not an option of a live {self.task} task")
@@ -50,3 +55,27 @@ class ListenConfig(Options, frozen=True, extra="allow"):
         except ValidationError as error:
             raise ValueError(describe(error.errors())) from None
         return self
+
+
+class StreamUpdate(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    """New values for some of a stream's config, which hold for the audio that follows."""
+
+    gain_db: float | None = Field(default=None, ge=-60, le=60)
+    sample_rate: int | None = Field(default=None, gt=0, description="Opus needs none.")
+    spl_offset_db: SplOffset = None
+
+
+def read_update(message: Mapping[str, Any]) -> StreamUpdate:
+    """Read a message that follows the config, and is not audio.
+
+    Raises:
+        ProtocolError: It is not `{"update": {...}}`.
+        InvalidOptionError: One of its fields cannot change, or is out of range.
+    """
+    if message.keys() != {"update"} or not isinstance(message["update"], Mapping):
+        names = ", ".join(StreamUpdate.model_fields)
+        raise ProtocolError(
+            f"This is a second config. An update can change {names}; "
+            "for anything else, open a new stream."
+        )
+    return validated(StreamUpdate, message["update"])

@@ -8,13 +8,18 @@ from pydantic import Field, TypeAdapter
 
 from earscape.tasks.base import Window
 from earscape.tasks.clock import ClockTime
-from earscape.tasks.results import Envelope
-from earscape.tasks.summary import Summary, Transition
+from earscape.tasks.results import Envelope, Unknown
+from earscape.tasks.summary import Levels, Summary, Transition
+
+Dead = Annotated[bool, Field(description="The microphone is dead.")]
 
 
 @dataclass(slots=True)
 class Change:
-    """The smoothed decision is new. The first of a stream has no previous label."""
+    """The label or the program is new, or a scene's microphone has died or come back.
+
+    The first of a stream has no previous label.
+    """
 
     start_s: float
     end_s: float
@@ -22,21 +27,25 @@ class Change:
     previous_label: str | None
     confidence: float
     program: Annotated[str | None, Field(description="The hearing program to switch to.")]
-    silent: bool = False
+    silent: Dead = False
     start_time: ClockTime = None
     end_time: ClockTime = None
     channel: Annotated[int | None, Field(description="Where a chainsaw is clearest.")] = None
+    unknown: Unknown = False
 
 
 @dataclass(slots=True)
 class Heartbeat:
-    """The stream is alive, and would resume with this offset and label."""
+    """The stream is alive, and would resume with this offset, label and program."""
 
     offset_s: float
     label: str | None
+    program: str | None = None
+    silent: Dead = False
+    unknown: Unknown = False
 
 
-class StreamSummary(Summary, Envelope):
+class StreamSummary(Levels, Summary, Envelope):
     """The last message: totals over the audio of this connection."""
 
     detected: bool | None = Field(default=None, description="For chainsaws.")

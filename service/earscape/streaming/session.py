@@ -1,8 +1,10 @@
 """One live stream: chunks of audio in, messages out, in memory that does not grow."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
+from earscape.audio.blocks import Block
 from earscape.audio.codecs import open_live_decoder
+from earscape.audio.enums import StreamEncoding
 from earscape.audio.limits import Limits
 from earscape.errors import FeatureMismatchError, InvalidOptionError
 from earscape.features.kinds import ExternalFeatures
@@ -11,11 +13,12 @@ from earscape.models.pipeline import Pipeline
 from earscape.models.registry import Registry
 from earscape.models.scored import Scored
 from earscape.observability.energy import CpuClock, EnergyMeter, Usage
-from earscape.streaming.config import ListenConfig
-from earscape.streaming.messages import Change, Heartbeat, Message, StreamSummary
+from earscape.streaming.announcer import Announcer
+from earscape.streaming.config import ListenConfig, StreamUpdate
+from earscape.streaming.messages import Message, StreamSummary
 from earscape.tasks import TASKS, live_tasks
-from earscape.tasks.base import Decision, Resumption, Window
-from earscape.tasks.clock import add_clock_times, clock_time
+from earscape.tasks.base import Resumption
+from earscape.tasks.clock import clock_time
 from earscape.tasks.results import envelope
 
 # A few milliseconds of work at most, so that one stream holds no other up.
@@ -48,14 +51,15 @@ class Session:
         )
         scoring = task.pipeline(self.model, options, registry)
         self._pipeline = Pipeline(scoring, config, Limits(), live=True, offset_s=config.offset_s)
-        start = Resumption(config.offset_s, _index_of(config.last_label, manifest))
+        last_label = _index_of(config.last_label, manifest)
+        start = Resumption(config.offset_s, last_label, config.last_program)
         self._decider = live_tasks()[config.task].decider(manifest, options, start)
         self._most_held_s = _HELD_SAMPLES / rate_hz / channels
         self._hop_s: float = manifest.hop_s
         self._due_s: float = manifest.window_s  # how much audio completes the next window
-        self._next_heartbeat_s = config.offset_s + config.heartbeat_s
-        self._label = config.last_label
-        self._last: Window | None = None
+        self._first_rate_hz = rate_hz
+        self._new_rate_hz: int | None = None
+        self._announcer = Announcer(config)
         self._meter = meter
         self._clock = CpuClock()
         self._usage = meter.usage(0)
@@ -84,53 +88,57 @@ class Session:
         with self._clock:
             self._decoder.add(chunk)
             # Most chunks complete no window, and one pass over several costs no more than over one.
-            wanted_s = min(self._due_s - self._pipeline.reader.duration_s, self._most_held_s)
-            if self._decoder.held_s < wanted_s:
+            wanted_s = self._due_s - self._pipeline.reader.duration_s
+            if self._new_rate_hz:  # the decoder counts its seconds at the first rate
+                wanted_s *= self._new_rate_hz / self._first_rate_hz
+            if self._decoder.held_s < min(wanted_s, self._most_held_s):
                 return []
-            return list(self._announce(self._pipeline.push(self._decoder.take())))
+            return self._announce(self._hear_held())
+
+    def update(self, update: StreamUpdate) -> list[Message]:
+        """Take new settings for the audio that follows, and return any messages for that before.
+
+        Raises:
+            InvalidOptionError: The rate is out of range, or the stream began uncalibrated.
+        """
+        config = self.config
+        calibrated = (config.model_extra or {}).get("spl_offset_db") is not None
+        if update.spl_offset_db is not None and not calibrated:
+            raise InvalidOptionError("spl_offset_db can change only if the config had one.")
+        with self._clock:
+            messages = self._announce(self._hear_held())
+        if update.sample_rate and config.encoding != StreamEncoding.OPUS:
+            open_live_decoder(config.encoding, update.sample_rate, config.channels or 1)  # checks
+            self._new_rate_hz = update.sample_rate
+        if update.gain_db is not None:
+            self._pipeline.reader.set_gain(update.gain_db)
+        if update.spl_offset_db is not None:
+            self._pipeline.level_offset_db = update.spl_offset_db
+        return messages
 
     def finish(self) -> list[Message]:
         """Return what is left once the audio has ended, with the summary last."""
         with self._clock:
-            last_runs = self._pipeline.push(self._decoder.take()) + self._pipeline.finish()
-            messages = list(self._announce(last_runs))
+            messages = self._announce(self._hear_held() + self._pipeline.finish())
             decision, totals = self._decider.finish(self._pipeline.reader.duration_s)
-            messages += self._change(decision)
+            messages += self._announcer.change(decision)
         start = clock_time(self.config.start_time, self.config.offset_s)
         usage = self._usage + self._meter.usage(self._clock.seconds)
         common = envelope(self._pipeline.audio_info, start, self.model, usage)
         return [*messages, StreamSummary(**dict(totals), **common)]
 
-    def _announce(self, runs: Iterable[Scored]) -> Iterator[Message]:
-        config = self.config
+    def _hear_held(self) -> list[Scored]:
+        block = self._decoder.take()
+        # The decoder outlives a change of rate, since it may hold half of a sample.
+        return self._pipeline.push(Block(block.samples, self._new_rate_hz or block.rate_hz))
+
+    def _announce(self, runs: Iterable[Scored]) -> list[Message]:
+        messages: list[Message] = []
         for scored in runs:
             for window, decision in self._decider.push(scored):
-                add_clock_times(config.start_time, [window])
-                self._last = window
                 self._due_s += self._hop_s
-                if not config.changes_only:
-                    yield window
-                yield from self._change(decision)
-                if config.changes_only and window.end_s >= self._next_heartbeat_s:
-                    self._next_heartbeat_s = window.end_s + config.heartbeat_s
-                    yield Heartbeat(window.start_s, self._label)
-
-    def _change(self, decision: Decision | None) -> Iterator[Change]:
-        if decision and self._last and decision.label != self._label:
-            change = Change(
-                start_s=decision.start_s,
-                end_s=self._last.end_s,
-                label=decision.label,
-                previous_label=self._label,
-                confidence=decision.confidence,
-                program=decision.program,
-                silent=self._last.silent,
-                channel=decision.channel,
-            )
-            add_clock_times(self.config.start_time, [change])
-            self._label = decision.label
-            self._next_heartbeat_s = change.end_s + self.config.heartbeat_s
-            yield change
+                messages += self._announcer.window(window, decision)
+        return messages
 
 
 def _index_of(last_label: str | None, manifest: Manifest) -> int | None:

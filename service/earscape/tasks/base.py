@@ -21,6 +21,9 @@ R = TypeVar("R", bound=Result)
 Findings = dict[str, Any]
 """The fields that a task's result adds to `Result`'s."""
 
+LONGEST_PAUSE_S = 2.5
+"""Noise gates leave digital silence between sentences. Only a longer run is a dead microphone."""
+
 
 class Analyser(Protocol):
     """Decides one whole recording."""
@@ -42,20 +45,25 @@ class Window(Timed, Protocol):
 
 
 class Decision(NamedTuple):
-    """A stream's smoothed label, and when it began to hold."""
+    """A stream's smoothed label, and when it began to hold.
+
+    A change is announced when the label, the program or `silent`, for a dead microphone, is new.
+    """
 
     label: str
     confidence: float
     start_s: float
     program: str | None = None
     channel: int | None = None
+    silent: bool = False
 
 
 class Resumption(NamedTuple):
-    """Where a stream starts, and the index of the label that held there, if any."""
+    """Where a stream starts, and any label (by its index) and program that held there."""
 
     offset_s: float = 0
     label: int | None = None
+    program: str | None = None
 
 
 class StreamDecider(Protocol):

@@ -18,6 +18,15 @@ class Summary(BaseModel):
     changes_per_hour: float
 
 
+class Levels(BaseModel):
+    """A data log of A-weighted levels. Windows of digital silence are left out."""
+
+    leq_dba: float | None = Field(default=None, description="The level of the mean power.")
+    seconds_by_level: dict[str, float] = Field(
+        default={}, description="By the lower edge of each band of 5 dB, lowest first."
+    )
+
+
 class Transition(BaseModel):
     """How often one label followed another."""
 

@@ -46,7 +46,14 @@ AGGREGATION_SUM_SOFTMAX: Aggregation
 AGGREGATION_NONE: Aggregation
 
 class ClassifySceneRequest(_message.Message):
-    __slots__ = ("audio", "model", "gain_db", "channel", "start_time", "encoding", "sample_rate", "channels")
+    __slots__ = ("audio", "model", "gain_db", "channel", "start_time", "encoding", "sample_rate", "channels", "spl_offset_db", "programs")
+    class ProgramsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     AUDIO_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     GAIN_DB_FIELD_NUMBER: _ClassVar[int]
@@ -55,6 +62,8 @@ class ClassifySceneRequest(_message.Message):
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     SAMPLE_RATE_FIELD_NUMBER: _ClassVar[int]
     CHANNELS_FIELD_NUMBER: _ClassVar[int]
+    SPL_OFFSET_DB_FIELD_NUMBER: _ClassVar[int]
+    PROGRAMS_FIELD_NUMBER: _ClassVar[int]
     audio: bytes
     model: str
     gain_db: float
@@ -63,10 +72,12 @@ class ClassifySceneRequest(_message.Message):
     encoding: Encoding
     sample_rate: int
     channels: int
-    def __init__(self, audio: _Optional[bytes] = ..., model: _Optional[str] = ..., gain_db: _Optional[float] = ..., channel: _Optional[int] = ..., start_time: _Optional[str] = ..., encoding: _Optional[_Union[Encoding, str]] = ..., sample_rate: _Optional[int] = ..., channels: _Optional[int] = ...) -> None: ...
+    spl_offset_db: float
+    programs: _containers.ScalarMap[str, str]
+    def __init__(self, audio: _Optional[bytes] = ..., model: _Optional[str] = ..., gain_db: _Optional[float] = ..., channel: _Optional[int] = ..., start_time: _Optional[str] = ..., encoding: _Optional[_Union[Encoding, str]] = ..., sample_rate: _Optional[int] = ..., channels: _Optional[int] = ..., spl_offset_db: _Optional[float] = ..., programs: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class ClassifySceneResponse(_message.Message):
-    __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "label", "confidence", "environment", "speech_probability", "program", "level_dbfs", "scores", "unknown", "unknown_probability", "recorder")
+    __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "label", "confidence", "environment", "speech_probability", "program", "level_dbfs", "scores", "unknown", "unknown_probability", "level_dba", "snr_db", "recorder")
     class ScoresEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -90,6 +101,8 @@ class ClassifySceneResponse(_message.Message):
     SCORES_FIELD_NUMBER: _ClassVar[int]
     UNKNOWN_FIELD_NUMBER: _ClassVar[int]
     UNKNOWN_PROBABILITY_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_DBA_FIELD_NUMBER: _ClassVar[int]
+    SNR_DB_FIELD_NUMBER: _ClassVar[int]
     RECORDER_FIELD_NUMBER: _ClassVar[int]
     duration_s: float
     silent: bool
@@ -107,11 +120,20 @@ class ClassifySceneResponse(_message.Message):
     scores: _containers.ScalarMap[str, float]
     unknown: bool
     unknown_probability: float
+    level_dba: float
+    snr_db: float
     recorder: Recorder
-    def __init__(self, duration_s: _Optional[float] = ..., silent: _Optional[bool] = ..., clipped: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., model: _Optional[_Union[ModelId, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., label: _Optional[str] = ..., confidence: _Optional[float] = ..., environment: _Optional[str] = ..., speech_probability: _Optional[float] = ..., program: _Optional[str] = ..., level_dbfs: _Optional[float] = ..., scores: _Optional[_Mapping[str, float]] = ..., unknown: _Optional[bool] = ..., unknown_probability: _Optional[float] = ..., recorder: _Optional[_Union[Recorder, _Mapping]] = ...) -> None: ...
+    def __init__(self, duration_s: _Optional[float] = ..., silent: _Optional[bool] = ..., clipped: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., model: _Optional[_Union[ModelId, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., label: _Optional[str] = ..., confidence: _Optional[float] = ..., environment: _Optional[str] = ..., speech_probability: _Optional[float] = ..., program: _Optional[str] = ..., level_dbfs: _Optional[float] = ..., scores: _Optional[_Mapping[str, float]] = ..., unknown: _Optional[bool] = ..., unknown_probability: _Optional[float] = ..., level_dba: _Optional[float] = ..., snr_db: _Optional[float] = ..., recorder: _Optional[_Union[Recorder, _Mapping]] = ...) -> None: ...
 
 class GetTimelineRequest(_message.Message):
-    __slots__ = ("audio", "model", "gain_db", "channel", "start_time", "encoding", "sample_rate", "channels", "aggregation", "context_windows", "windows")
+    __slots__ = ("audio", "model", "gain_db", "channel", "start_time", "encoding", "sample_rate", "channels", "aggregation", "context_windows", "windows", "spl_offset_db", "programs", "hold_s", "scores")
+    class ProgramsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     AUDIO_FIELD_NUMBER: _ClassVar[int]
     MODEL_FIELD_NUMBER: _ClassVar[int]
     GAIN_DB_FIELD_NUMBER: _ClassVar[int]
@@ -123,6 +145,10 @@ class GetTimelineRequest(_message.Message):
     AGGREGATION_FIELD_NUMBER: _ClassVar[int]
     CONTEXT_WINDOWS_FIELD_NUMBER: _ClassVar[int]
     WINDOWS_FIELD_NUMBER: _ClassVar[int]
+    SPL_OFFSET_DB_FIELD_NUMBER: _ClassVar[int]
+    PROGRAMS_FIELD_NUMBER: _ClassVar[int]
+    HOLD_S_FIELD_NUMBER: _ClassVar[int]
+    SCORES_FIELD_NUMBER: _ClassVar[int]
     audio: bytes
     model: str
     gain_db: float
@@ -134,7 +160,11 @@ class GetTimelineRequest(_message.Message):
     aggregation: Aggregation
     context_windows: int
     windows: bool
-    def __init__(self, audio: _Optional[bytes] = ..., model: _Optional[str] = ..., gain_db: _Optional[float] = ..., channel: _Optional[int] = ..., start_time: _Optional[str] = ..., encoding: _Optional[_Union[Encoding, str]] = ..., sample_rate: _Optional[int] = ..., channels: _Optional[int] = ..., aggregation: _Optional[_Union[Aggregation, str]] = ..., context_windows: _Optional[int] = ..., windows: _Optional[bool] = ...) -> None: ...
+    spl_offset_db: float
+    programs: _containers.ScalarMap[str, str]
+    hold_s: float
+    scores: bool
+    def __init__(self, audio: _Optional[bytes] = ..., model: _Optional[str] = ..., gain_db: _Optional[float] = ..., channel: _Optional[int] = ..., start_time: _Optional[str] = ..., encoding: _Optional[_Union[Encoding, str]] = ..., sample_rate: _Optional[int] = ..., channels: _Optional[int] = ..., aggregation: _Optional[_Union[Aggregation, str]] = ..., context_windows: _Optional[int] = ..., windows: _Optional[bool] = ..., spl_offset_db: _Optional[float] = ..., programs: _Optional[_Mapping[str, str]] = ..., hold_s: _Optional[float] = ..., scores: _Optional[bool] = ...) -> None: ...
 
 class GetTimelineResponse(_message.Message):
     __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "summary", "segments", "windows", "recorder")
@@ -281,15 +311,34 @@ class ListModelsResponse(_message.Message):
     def __init__(self, models: _Optional[_Iterable[_Union[ModelInfo, _Mapping]]] = ...) -> None: ...
 
 class ListenRequest(_message.Message):
-    __slots__ = ("config", "audio")
+    __slots__ = ("config", "audio", "update")
     CONFIG_FIELD_NUMBER: _ClassVar[int]
     AUDIO_FIELD_NUMBER: _ClassVar[int]
+    UPDATE_FIELD_NUMBER: _ClassVar[int]
     config: ListenConfig
     audio: bytes
-    def __init__(self, config: _Optional[_Union[ListenConfig, _Mapping]] = ..., audio: _Optional[bytes] = ...) -> None: ...
+    update: StreamUpdate
+    def __init__(self, config: _Optional[_Union[ListenConfig, _Mapping]] = ..., audio: _Optional[bytes] = ..., update: _Optional[_Union[StreamUpdate, _Mapping]] = ...) -> None: ...
+
+class StreamUpdate(_message.Message):
+    __slots__ = ("gain_db", "sample_rate", "spl_offset_db")
+    GAIN_DB_FIELD_NUMBER: _ClassVar[int]
+    SAMPLE_RATE_FIELD_NUMBER: _ClassVar[int]
+    SPL_OFFSET_DB_FIELD_NUMBER: _ClassVar[int]
+    gain_db: float
+    sample_rate: int
+    spl_offset_db: float
+    def __init__(self, gain_db: _Optional[float] = ..., sample_rate: _Optional[int] = ..., spl_offset_db: _Optional[float] = ...) -> None: ...
 
 class ListenConfig(_message.Message):
-    __slots__ = ("task", "encoding", "sample_rate", "channels", "model", "gain_db", "channel", "start_time", "changes_only", "heartbeat_s", "offset_s", "last_label", "aggregation", "context_windows", "threshold", "step_s", "participant_mean")
+    __slots__ = ("task", "encoding", "sample_rate", "channels", "model", "gain_db", "channel", "start_time", "changes_only", "heartbeat_s", "offset_s", "last_label", "last_program", "aggregation", "context_windows", "spl_offset_db", "programs", "hold_s", "scores", "threshold", "step_s", "participant_mean")
+    class ProgramsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
     TASK_FIELD_NUMBER: _ClassVar[int]
     ENCODING_FIELD_NUMBER: _ClassVar[int]
     SAMPLE_RATE_FIELD_NUMBER: _ClassVar[int]
@@ -302,8 +351,13 @@ class ListenConfig(_message.Message):
     HEARTBEAT_S_FIELD_NUMBER: _ClassVar[int]
     OFFSET_S_FIELD_NUMBER: _ClassVar[int]
     LAST_LABEL_FIELD_NUMBER: _ClassVar[int]
+    LAST_PROGRAM_FIELD_NUMBER: _ClassVar[int]
     AGGREGATION_FIELD_NUMBER: _ClassVar[int]
     CONTEXT_WINDOWS_FIELD_NUMBER: _ClassVar[int]
+    SPL_OFFSET_DB_FIELD_NUMBER: _ClassVar[int]
+    PROGRAMS_FIELD_NUMBER: _ClassVar[int]
+    HOLD_S_FIELD_NUMBER: _ClassVar[int]
+    SCORES_FIELD_NUMBER: _ClassVar[int]
     THRESHOLD_FIELD_NUMBER: _ClassVar[int]
     STEP_S_FIELD_NUMBER: _ClassVar[int]
     PARTICIPANT_MEAN_FIELD_NUMBER: _ClassVar[int]
@@ -319,12 +373,17 @@ class ListenConfig(_message.Message):
     heartbeat_s: float
     offset_s: float
     last_label: str
+    last_program: str
     aggregation: Aggregation
     context_windows: int
+    spl_offset_db: float
+    programs: _containers.ScalarMap[str, str]
+    hold_s: float
+    scores: bool
     threshold: float
     step_s: float
     participant_mean: _containers.RepeatedScalarFieldContainer[float]
-    def __init__(self, task: _Optional[_Union[Task, str]] = ..., encoding: _Optional[_Union[Encoding, str]] = ..., sample_rate: _Optional[int] = ..., channels: _Optional[int] = ..., model: _Optional[str] = ..., gain_db: _Optional[float] = ..., channel: _Optional[int] = ..., start_time: _Optional[str] = ..., changes_only: _Optional[bool] = ..., heartbeat_s: _Optional[float] = ..., offset_s: _Optional[float] = ..., last_label: _Optional[str] = ..., aggregation: _Optional[_Union[Aggregation, str]] = ..., context_windows: _Optional[int] = ..., threshold: _Optional[float] = ..., step_s: _Optional[float] = ..., participant_mean: _Optional[_Iterable[float]] = ...) -> None: ...
+    def __init__(self, task: _Optional[_Union[Task, str]] = ..., encoding: _Optional[_Union[Encoding, str]] = ..., sample_rate: _Optional[int] = ..., channels: _Optional[int] = ..., model: _Optional[str] = ..., gain_db: _Optional[float] = ..., channel: _Optional[int] = ..., start_time: _Optional[str] = ..., changes_only: _Optional[bool] = ..., heartbeat_s: _Optional[float] = ..., offset_s: _Optional[float] = ..., last_label: _Optional[str] = ..., last_program: _Optional[str] = ..., aggregation: _Optional[_Union[Aggregation, str]] = ..., context_windows: _Optional[int] = ..., spl_offset_db: _Optional[float] = ..., programs: _Optional[_Mapping[str, str]] = ..., hold_s: _Optional[float] = ..., scores: _Optional[bool] = ..., threshold: _Optional[float] = ..., step_s: _Optional[float] = ..., participant_mean: _Optional[_Iterable[float]] = ...) -> None: ...
 
 class ListenResponse(_message.Message):
     __slots__ = ("window", "change", "summary", "heartbeat")
@@ -339,7 +398,7 @@ class ListenResponse(_message.Message):
     def __init__(self, window: _Optional[_Union[Window, _Mapping]] = ..., change: _Optional[_Union[Change, _Mapping]] = ..., summary: _Optional[_Union[StreamSummary, _Mapping]] = ..., heartbeat: _Optional[_Union[Heartbeat, _Mapping]] = ...) -> None: ...
 
 class Window(_message.Message):
-    __slots__ = ("start_s", "end_s", "label", "confidence", "program", "silent", "start_time", "end_time", "probability", "scores", "wearer_speaking", "unknown", "channel")
+    __slots__ = ("start_s", "end_s", "label", "confidence", "program", "silent", "start_time", "end_time", "probability", "scores", "wearer_speaking", "unknown", "channel", "level_dba", "speech_probability", "snr_db")
     class ScoresEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -360,6 +419,9 @@ class Window(_message.Message):
     WEARER_SPEAKING_FIELD_NUMBER: _ClassVar[int]
     UNKNOWN_FIELD_NUMBER: _ClassVar[int]
     CHANNEL_FIELD_NUMBER: _ClassVar[int]
+    LEVEL_DBA_FIELD_NUMBER: _ClassVar[int]
+    SPEECH_PROBABILITY_FIELD_NUMBER: _ClassVar[int]
+    SNR_DB_FIELD_NUMBER: _ClassVar[int]
     start_s: float
     end_s: float
     label: str
@@ -373,10 +435,13 @@ class Window(_message.Message):
     wearer_speaking: bool
     unknown: bool
     channel: int
-    def __init__(self, start_s: _Optional[float] = ..., end_s: _Optional[float] = ..., label: _Optional[str] = ..., confidence: _Optional[float] = ..., program: _Optional[str] = ..., silent: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., probability: _Optional[float] = ..., scores: _Optional[_Mapping[str, float]] = ..., wearer_speaking: _Optional[bool] = ..., unknown: _Optional[bool] = ..., channel: _Optional[int] = ...) -> None: ...
+    level_dba: float
+    speech_probability: float
+    snr_db: float
+    def __init__(self, start_s: _Optional[float] = ..., end_s: _Optional[float] = ..., label: _Optional[str] = ..., confidence: _Optional[float] = ..., program: _Optional[str] = ..., silent: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., probability: _Optional[float] = ..., scores: _Optional[_Mapping[str, float]] = ..., wearer_speaking: _Optional[bool] = ..., unknown: _Optional[bool] = ..., channel: _Optional[int] = ..., level_dba: _Optional[float] = ..., speech_probability: _Optional[float] = ..., snr_db: _Optional[float] = ...) -> None: ...
 
 class Change(_message.Message):
-    __slots__ = ("start_s", "end_s", "label", "previous_label", "confidence", "program", "silent", "start_time", "end_time", "channel")
+    __slots__ = ("start_s", "end_s", "label", "previous_label", "confidence", "program", "silent", "start_time", "end_time", "channel", "unknown")
     START_S_FIELD_NUMBER: _ClassVar[int]
     END_S_FIELD_NUMBER: _ClassVar[int]
     LABEL_FIELD_NUMBER: _ClassVar[int]
@@ -387,6 +452,7 @@ class Change(_message.Message):
     START_TIME_FIELD_NUMBER: _ClassVar[int]
     END_TIME_FIELD_NUMBER: _ClassVar[int]
     CHANNEL_FIELD_NUMBER: _ClassVar[int]
+    UNKNOWN_FIELD_NUMBER: _ClassVar[int]
     start_s: float
     end_s: float
     label: str
@@ -397,19 +463,33 @@ class Change(_message.Message):
     start_time: str
     end_time: str
     channel: int
-    def __init__(self, start_s: _Optional[float] = ..., end_s: _Optional[float] = ..., label: _Optional[str] = ..., previous_label: _Optional[str] = ..., confidence: _Optional[float] = ..., program: _Optional[str] = ..., silent: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., channel: _Optional[int] = ...) -> None: ...
+    unknown: bool
+    def __init__(self, start_s: _Optional[float] = ..., end_s: _Optional[float] = ..., label: _Optional[str] = ..., previous_label: _Optional[str] = ..., confidence: _Optional[float] = ..., program: _Optional[str] = ..., silent: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., channel: _Optional[int] = ..., unknown: _Optional[bool] = ...) -> None: ...
 
 class Heartbeat(_message.Message):
-    __slots__ = ("offset_s", "label")
+    __slots__ = ("offset_s", "label", "program", "silent", "unknown")
     OFFSET_S_FIELD_NUMBER: _ClassVar[int]
     LABEL_FIELD_NUMBER: _ClassVar[int]
+    PROGRAM_FIELD_NUMBER: _ClassVar[int]
+    SILENT_FIELD_NUMBER: _ClassVar[int]
+    UNKNOWN_FIELD_NUMBER: _ClassVar[int]
     offset_s: float
     label: str
-    def __init__(self, offset_s: _Optional[float] = ..., label: _Optional[str] = ...) -> None: ...
+    program: str
+    silent: bool
+    unknown: bool
+    def __init__(self, offset_s: _Optional[float] = ..., label: _Optional[str] = ..., program: _Optional[str] = ..., silent: _Optional[bool] = ..., unknown: _Optional[bool] = ...) -> None: ...
 
 class StreamSummary(_message.Message):
-    __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "seconds_by_label", "silent_s", "change_rate", "step_s", "changes_per_hour", "detected", "probability", "transitions", "unknown_s")
+    __slots__ = ("duration_s", "silent", "clipped", "start_time", "end_time", "model", "usage", "seconds_by_label", "silent_s", "change_rate", "step_s", "changes_per_hour", "detected", "probability", "transitions", "unknown_s", "leq_dba", "seconds_by_level")
     class SecondsByLabelEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+    class SecondsByLevelEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
         VALUE_FIELD_NUMBER: _ClassVar[int]
@@ -432,6 +512,8 @@ class StreamSummary(_message.Message):
     PROBABILITY_FIELD_NUMBER: _ClassVar[int]
     TRANSITIONS_FIELD_NUMBER: _ClassVar[int]
     UNKNOWN_S_FIELD_NUMBER: _ClassVar[int]
+    LEQ_DBA_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_BY_LEVEL_FIELD_NUMBER: _ClassVar[int]
     duration_s: float
     silent: bool
     clipped: bool
@@ -448,11 +530,20 @@ class StreamSummary(_message.Message):
     probability: float
     transitions: _containers.RepeatedCompositeFieldContainer[Transition]
     unknown_s: float
-    def __init__(self, duration_s: _Optional[float] = ..., silent: _Optional[bool] = ..., clipped: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., model: _Optional[_Union[ModelId, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., seconds_by_label: _Optional[_Mapping[str, float]] = ..., silent_s: _Optional[float] = ..., change_rate: _Optional[float] = ..., step_s: _Optional[float] = ..., changes_per_hour: _Optional[float] = ..., detected: _Optional[bool] = ..., probability: _Optional[float] = ..., transitions: _Optional[_Iterable[_Union[Transition, _Mapping]]] = ..., unknown_s: _Optional[float] = ...) -> None: ...
+    leq_dba: float
+    seconds_by_level: _containers.ScalarMap[str, float]
+    def __init__(self, duration_s: _Optional[float] = ..., silent: _Optional[bool] = ..., clipped: _Optional[bool] = ..., start_time: _Optional[str] = ..., end_time: _Optional[str] = ..., model: _Optional[_Union[ModelId, _Mapping]] = ..., usage: _Optional[_Union[Usage, _Mapping]] = ..., seconds_by_label: _Optional[_Mapping[str, float]] = ..., silent_s: _Optional[float] = ..., change_rate: _Optional[float] = ..., step_s: _Optional[float] = ..., changes_per_hour: _Optional[float] = ..., detected: _Optional[bool] = ..., probability: _Optional[float] = ..., transitions: _Optional[_Iterable[_Union[Transition, _Mapping]]] = ..., unknown_s: _Optional[float] = ..., leq_dba: _Optional[float] = ..., seconds_by_level: _Optional[_Mapping[str, float]] = ...) -> None: ...
 
 class Summary(_message.Message):
-    __slots__ = ("seconds_by_label", "silent_s", "change_rate", "step_s", "changes_per_hour", "steps", "transitions", "coverage", "unknown_s")
+    __slots__ = ("seconds_by_label", "silent_s", "change_rate", "step_s", "changes_per_hour", "steps", "transitions", "coverage", "unknown_s", "leq_dba", "seconds_by_level")
     class SecondsByLabelEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: float
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[float] = ...) -> None: ...
+    class SecondsByLevelEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
         VALUE_FIELD_NUMBER: _ClassVar[int]
@@ -468,6 +559,8 @@ class Summary(_message.Message):
     TRANSITIONS_FIELD_NUMBER: _ClassVar[int]
     COVERAGE_FIELD_NUMBER: _ClassVar[int]
     UNKNOWN_S_FIELD_NUMBER: _ClassVar[int]
+    LEQ_DBA_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_BY_LEVEL_FIELD_NUMBER: _ClassVar[int]
     seconds_by_label: _containers.ScalarMap[str, float]
     silent_s: float
     change_rate: float
@@ -477,7 +570,9 @@ class Summary(_message.Message):
     transitions: _containers.RepeatedCompositeFieldContainer[Transition]
     coverage: float
     unknown_s: float
-    def __init__(self, seconds_by_label: _Optional[_Mapping[str, float]] = ..., silent_s: _Optional[float] = ..., change_rate: _Optional[float] = ..., step_s: _Optional[float] = ..., changes_per_hour: _Optional[float] = ..., steps: _Optional[int] = ..., transitions: _Optional[_Iterable[_Union[Transition, _Mapping]]] = ..., coverage: _Optional[float] = ..., unknown_s: _Optional[float] = ...) -> None: ...
+    leq_dba: float
+    seconds_by_level: _containers.ScalarMap[str, float]
+    def __init__(self, seconds_by_label: _Optional[_Mapping[str, float]] = ..., silent_s: _Optional[float] = ..., change_rate: _Optional[float] = ..., step_s: _Optional[float] = ..., changes_per_hour: _Optional[float] = ..., steps: _Optional[int] = ..., transitions: _Optional[_Iterable[_Union[Transition, _Mapping]]] = ..., coverage: _Optional[float] = ..., unknown_s: _Optional[float] = ..., leq_dba: _Optional[float] = ..., seconds_by_level: _Optional[_Mapping[str, float]] = ...) -> None: ...
 
 class Transition(_message.Message):
     __slots__ = ("from_label", "to_label", "count")

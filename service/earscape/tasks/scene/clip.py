@@ -6,6 +6,10 @@ from numpy.typing import NDArray
 from earscape.models.manifest import SceneManifest
 from earscape.models.scored import AudioInfo, Scored
 from earscape.tasks.base import Findings
+from earscape.tasks.timeline.levels import LevelLog
+from earscape.tasks.timeline.measures import MeanSnr, measure
+from earscape.tasks.timeline.options import SceneOptions
+from earscape.tasks.timeline.programs import ProgramTable
 
 _WINDOW_COUNTS = (1, 20)  # that a manifest's `clip_powers` are for
 
@@ -13,7 +17,10 @@ _WINDOW_COUNTS = (1, 20)  # that a manifest's `clip_powers` are for
 class ClipAnalyser:
     """Averages the scores of the windows in which there was something to hear."""
 
-    def __init__(self, manifest: SceneManifest) -> None:
+    def __init__(self, manifest: SceneManifest, options: SceneOptions) -> None:
+        self._programs = ProgramTable(manifest, options)
+        self._levels = LevelLog(manifest)
+        self._snr = MeanSnr()
         self._manifest = manifest
         self._total = np.zeros(len(manifest.labels))
         self._unknown = 0.0
@@ -25,6 +32,11 @@ class ClipAnalyser:
         self._total += scored.scores[audible].sum(axis=0)
         self._unknown += float(scored.unknown[audible].sum())
         self._count += int(audible.sum())
+        levels, speech, ratios = measure(scored, self._programs.speech)
+        self._levels.push(scored, levels)
+        self._levels.count()
+        for ratio, probability in zip(ratios, speech, strict=True):
+            self._snr.add(ratio, probability)
 
     def finish(self, audio: AudioInfo) -> Findings:
         """Return the fields of a `SceneResult`."""
@@ -32,7 +44,7 @@ class ClipAnalyser:
         if self._count:
             scores = self._scores()
             best = int(scores.argmax())
-            speech = min(1.0, float(scores @ [label.speech for label in labels]))
+            speech = min(1.0, float(scores @ self._programs.speech))
         else:  # a dead microphone is no evidence for any scene
             scores = np.full(len(labels), 1 / len(labels))
             best = self._manifest.silence_index
@@ -44,11 +56,13 @@ class ClipAnalyser:
             "confidence": rounded[best],
             "environment": labels[best].environment or labels[best].name,
             "speech_probability": round(speech, 5),
-            "program": labels[best].program,
+            "program": self._programs.program(best, self._levels.mean_dba),
             "level_dbfs": round(audio.level_dbfs, 1),
             "scores": dict(zip(self._manifest.label_names, rounded, strict=True)),
             "unknown": unknown >= self._manifest.unknown_threshold,
             "unknown_probability": unknown,
+            "level_dba": self._levels.mean_dba,
+            "snr_db": self._snr.db,
         }
 
     def _scores(self) -> NDArray[np.float64]:

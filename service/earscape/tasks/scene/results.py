@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from earscape.tasks.results import UNKNOWN, ClipScore, Result, Row, Stretch, Unknown, counted_as
+from earscape.tasks.timeline.results import LevelDba, SnrDb
 
 
 class SceneResult(Result):
@@ -19,6 +20,8 @@ class SceneResult(Result):
     scores: dict[str, float] = Field(description="For each label, from its mean over the windows.")
     unknown: Unknown = False
     unknown_probability: float = Field(default=0, description="0 from a model that cannot tell.")
+    level_dba: LevelDba = None
+    snr_db: SnrDb = None
 
     def rows(self) -> list[Row]:
         """Return one row."""

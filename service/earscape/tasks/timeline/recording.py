@@ -8,7 +8,7 @@ from earscape.tasks.base import Findings
 from earscape.tasks.sources import Part, SourceAnalyser
 from earscape.tasks.summary import Tally
 from earscape.tasks.timeline.options import TimelineOptions
-from earscape.tasks.timeline.results import Span
+from earscape.tasks.timeline.results import SceneSummary, Span
 from earscape.tasks.timeline.tracker import SceneTracker
 
 
@@ -26,7 +26,7 @@ class TimelineAnalyser(SourceAnalyser):
 
     def push(self, scored: Scored) -> None:
         """Decide more windows."""
-        self._windows += self._tracker.push(scored)
+        self._windows += (window for window, _ in self._tracker.push(scored))
 
     @property
     def settled_s(self) -> float:
@@ -47,8 +47,9 @@ class TimelineAnalyser(SourceAnalyser):
         for segment in segments:
             self._tally.add(segment.counted_as, min(segment.end_s, length_s) - segment.start_s)
             self._overrun = (segment.counted_as, part.start_s + segment.end_s)
+        levels = self._tracker.levels.take(part.until_s)
         return {
-            "summary": self._tally.summary(self._hop_s),
+            "summary": SceneSummary(**dict(self._tally.summary(self._hop_s)), **dict(levels)),
             "segments": segments,
             "windows": part.take(self._windows),
         }

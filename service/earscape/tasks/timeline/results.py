@@ -1,7 +1,7 @@
 """The result of the timeline task."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from itertools import chain
 from typing import Annotated
 
@@ -9,7 +9,14 @@ from pydantic import Field
 
 from earscape.tasks.clock import ClockTime
 from earscape.tasks.results import Result, Row, Silent, Stretch, Unknown, counted_as
-from earscape.tasks.summary import Summary
+from earscape.tasks.summary import Levels, Summary
+
+LevelDba = Annotated[float | None, Field(description="A-weighted, plus any `spl_offset_db`.")]
+SnrDb = Annotated[
+    float | None,
+    Field(description="Of speech to noise. Null in silence, and from a model that cannot tell."),
+]
+_MEASURES = ("level_dba", "speech_probability", "snr_db")
 
 
 @dataclass(slots=True)
@@ -25,6 +32,13 @@ class Span:
     start_time: ClockTime = None
     end_time: ClockTime = None
     unknown: Unknown = False
+    level_dba: LevelDba = None
+    speech_probability: Annotated[float | None, Field(description="That people talk.")] = None
+    snr_db: SnrDb = None
+    scores: Annotated[
+        dict[str, float],
+        Field(exclude_if=lambda scores: not scores, description="A window's own, on request."),
+    ] = field(default_factory=dict)
 
     @property
     def counted_as(self) -> str | None:
@@ -36,10 +50,14 @@ class Span:
         return self.counted_as or "silent", self.confidence
 
 
+class SceneSummary(Levels, Summary):
+    """Totals over a recording's scenes and levels."""
+
+
 class TimelineResult(Result):
     """The scenes of a recording over time."""
 
-    summary: Summary
+    summary: SceneSummary
     segments: list[Span] = Field(
         description="End to end. `steady` dates each change back to where it began."
     )
@@ -51,10 +69,14 @@ class TimelineResult(Result):
 
     def rows(self) -> list[Row]:
         """Return a row for each segment."""
-        return [
-            asdict(span) | {"label": span.counted_as or span.label, "clipped": self.clipped}
-            for span in self.segments
-        ]
+        rows = []
+        for span in self.segments:
+            row = asdict(span)
+            del row["scores"]
+            measures = {name: row.pop(name) for name in _MEASURES}
+            label = span.counted_as or span.label
+            rows.append(row | {"label": label, "clipped": self.clipped} | measures)
+        return rows
 
     def stretches(self) -> list[Stretch]:
         """Return the segments."""

@@ -1,46 +1,79 @@
 """Windows to segments."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 
-from earscape.models.manifest import SceneLabel
+from earscape.models.manifest import SceneManifest
 from earscape.tasks.summary import Tally
+from earscape.tasks.timeline.measures import MeanSnr, decibels
+from earscape.tasks.timeline.programs import ProgramTable
 from earscape.tasks.timeline.results import Span
+
+
+@dataclass(slots=True)
+class _OpenSegment:
+    """The sums over a segment's windows so far."""
+
+    start_s: float
+    label: int
+    dead: bool
+    unknown: bool
+    windows: int = 0
+    agreeing: int = 0  # the audible windows that had its label at once
+    confidence: float = 0  # of those
+    power: float = 0
+    speech: float = 0
+    snr: MeanSnr = field(default_factory=MeanSnr)
 
 
 class SegmentMerger:
     """Joins windows of one label and one kind. A segment ends where the next begins."""
 
-    def __init__(self, on_segment: Callable[[Span], None]) -> None:
+    def __init__(
+        self, manifest: SceneManifest, programs: ProgramTable, on_segment: Callable[[Span], None]
+    ) -> None:
         self.tally = Tally()
+        self._names = manifest.label_names
+        self._programs = programs
         self._on_segment = on_segment
-        self._open: Span | None = None
-        self._total = 0.0  # of the confidences of the windows that agree with the open segment
-        self._agreeing = 0
+        self._open: _OpenSegment | None = None
 
     @property
     def in_unknown(self) -> bool:
         """Whether the open segment is an unknown sound."""
         return self._open is not None and self._open.unknown
 
-    def add(self, window: Span, label: SceneLabel, *, dead: bool, unknown: bool) -> None:
+    def add(self, window: Span, label: int, *, dead: bool, unknown: bool) -> None:
         """Take the next window, with what it turned out to be."""
-        segment = self._open
-        kind = (label.name, dead, unknown)
-        if segment is None or (segment.label, segment.silent, segment.unknown) != kind:
+        sums = self._open
+        if sums is None or (sums.label, sums.dead, sums.unknown) != (label, dead, unknown):
             self.close(window.start_s)
-            segment = Span(window.start_s, 0, label.name, 0, label.program, dead, unknown=unknown)
-            self._open = segment
-        if window.label == segment.label and not (window.silent or dead):
-            self._total += window.confidence
-            self._agreeing += 1
+            sums = _OpenSegment(window.start_s, label, dead, unknown)
+            self._open = sums
+        if window.label == self._names[label] and not (window.silent or dead):
+            sums.confidence += window.confidence
+            sums.agreeing += 1
+        sums.windows += 1
+        sums.power += 10 ** ((window.level_dba or 0) / 10)
+        sums.speech += window.speech_probability or 0
+        sums.snr.add(window.snr_db, window.speech_probability or 0)
 
     def close(self, end_s: float) -> None:
         """End the open segment, if there is one."""
-        if segment := self._open:
-            segment.end_s = end_s
-            segment.confidence = round(self._total / (self._agreeing or 1), 4)
+        if sums := self._open:
+            level_dba = decibels(sums.power / sums.windows)
+            segment = Span(
+                sums.start_s,
+                end_s,
+                self._names[sums.label],
+                confidence=round(sums.confidence / (sums.agreeing or 1), 4),
+                program=self._programs.program(sums.label, level_dba),
+                silent=sums.dead,
+                unknown=sums.unknown,
+                level_dba=level_dba,
+                speech_probability=round(sums.speech / sums.windows, 4),
+                snr_db=sums.snr.db,
+            )
             self.tally.add(segment.counted_as, end_s - segment.start_s)
             self._on_segment(segment)
         self._open = None
-        self._total = 0.0
-        self._agreeing = 0

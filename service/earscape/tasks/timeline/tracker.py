@@ -18,19 +18,23 @@ import numpy as np
 
 from earscape.models.manifest import SceneManifest
 from earscape.models.scored import Scored
+from earscape.tasks.base import LONGEST_PAUSE_S, Resumption
 from earscape.tasks.smoothing import MAX_BACKDATE_WINDOWS, Aggregation, smoother
 from earscape.tasks.summary import Summary
+from earscape.tasks.timeline.levels import LevelLog
+from earscape.tasks.timeline.measures import measure
 from earscape.tasks.timeline.options import TimelineOptions
+from earscape.tasks.timeline.programs import ProgramTable
 from earscape.tasks.timeline.results import Span
 from earscape.tasks.timeline.segments import SegmentMerger
+from earscape.tasks.timeline.selector import RULE, ProgramRule, ProgramSelector
 
-# Noise gates leave digital silence between sentences. Only a longer run is a dead microphone.
-_LONGEST_PAUSE_S = 2.5
 # A dog or a siren passes in this time. After it, the nearest scene is the better guess.
 _LONGEST_HOLD_S = 15
 # So that a label which rests on a moment's sound is not held for long.
 _HOLDS_A_WINDOW = 4
 _UNKNOWN_VOTERS = 2  # on each side of a window
+_NEW_STREAM = Resumption()
 
 
 @dataclass(slots=True)
@@ -43,34 +47,42 @@ class _Pending:
 
 
 class SceneTracker:
-    """Labels windows, and merges them into segments.
+    """Gives windows their labels, programs and measures, and merges them into segments.
 
     Args:
         manifest: The model's.
         options: How to smooth.
-        last_label: The index of the label that held before a resumed stream.
+        start: What held before a resumed stream.
         on_segment: Gets each segment once it is complete.
+        rule: When the program changes.
     """
 
     def __init__(
         self,
         manifest: SceneManifest,
         options: TimelineOptions,
-        last_label: int | None = None,
+        start: Resumption = _NEW_STREAM,
         on_segment: Callable[[Span], None] = lambda _: None,
+        rule: ProgramRule = RULE,
     ) -> None:
         steady = options.aggregation == Aggregation.STEADY
-        self._labels = manifest.labels
+        last_label = start.label
+        self.programs = ProgramTable(manifest, options)
+        self.levels = LevelLog(manifest)
+        hold_windows = round(options.hold_s / manifest.hop_s)
+        self._selector = ProgramSelector(self.programs, hold_windows, start, rule)
+        self._names = manifest.label_names
+        self._with_scores = options.scores
         self._hop_s = manifest.hop_s
         self._silence = manifest.silence_index
         self._unknown_from = manifest.unknown_threshold
-        self._pause_windows = math.floor((_LONGEST_PAUSE_S - manifest.window_s) / self._hop_s) + 1
+        self._pause_windows = math.floor((LONGEST_PAUSE_S - manifest.window_s) / self._hop_s) + 1
         self._hold_windows = round(_LONGEST_HOLD_S / self._hop_s) if steady else 0
         self._voters = _UNKNOWN_VOTERS if steady else 0
         self._smoother = smoother(
             manifest, options.aggregation, options.context_windows, last_label
         )
-        self._merger = SegmentMerger(on_segment)
+        self._merger = SegmentMerger(manifest, self.programs, on_segment)
         self._label = self._silence if last_label is None else last_label
         self._holds_left = 0 if last_label is None else self._hold_windows
         self._silent_run = 0
@@ -79,8 +91,11 @@ class SceneTracker:
         self._pending: deque[_Pending] = deque()
         self._settled: deque[Span] = deque(maxlen=self._voters)
 
-    def push(self, scored: Scored) -> list[Span]:
-        """Return the windows, each with its label."""
+    def push(self, scored: Scored) -> list[tuple[Span, bool]]:
+        """Return each window, and whether the microphone is known to be dead by its end."""
+        levels, speech, ratios = measure(scored, self.programs.speech)
+        self.levels.push(scored, levels)
+        evidence = self._selector.weigh(scored.scores, speech, levels)
         unknown = ((scored.unknown >= self._unknown_from) & ~scored.silent).tolist()
         held = np.fromiter(map(self._holds, unknown, scored.silent.tolist()), bool)
         smoothed = iter(self._smoother.push(scored.scores[~scored.silent & ~held]))
@@ -98,12 +113,26 @@ class SceneTracker:
             if not silent:
                 self._silent_run = 0
                 self._heard_anything = True
-            label = self._labels[self._label]
-            window = Span(start_s, end_s, label.name, round(confidence, 4), label.program, silent)
-            window.unknown = unknown[index]
-            windows.append(window)
-            dead = start_s < self._dead_until_s
-            self._pending.append(_Pending(window, self._label, dead))
+            dead = self._silent_run > self._pause_windows
+            if silent or held[index]:
+                program = self._selector.wait(next(evidence), dead=dead)
+            else:
+                program = self._selector.hear(next(evidence))
+            window = Span(
+                start_s,
+                end_s,
+                self._names[self._label],
+                round(confidence, 4),
+                program,
+                silent,
+                unknown=unknown[index],
+                level_dba=levels[index],
+                speech_probability=speech[index],
+                snr_db=ratios[index],
+                scores=self._scores(scored, index) if self._with_scores else {},
+            )
+            windows.append((window, dead))
+            self._pending.append(_Pending(window, self._label, start_s < self._dead_until_s))
             self._settle(keep=max(MAX_BACKDATE_WINDOWS, self._pause_windows))
         return windows
 
@@ -111,7 +140,14 @@ class SceneTracker:
         """Close the last segment at `end_s`, and return the totals."""
         self._settle(keep=0)
         self._merger.close(end_s)
+        self.levels.close(end_s)
         return self._merger.tally.summary(self._hop_s)
+
+    def _scores(self, scored: Scored, index: int) -> dict[str, float]:
+        scores = scored.scores[index].astype(float)
+        if scored.silent[index]:  # a dead microphone is no evidence for any scene
+            scores[:] = 1 / len(scores)
+        return dict(zip(self._names, scores.round(5).tolist(), strict=True))
 
     def _holds(self, unknown: bool, silent: bool) -> bool:
         """Whether a window leaves the label as it is, being none of the scenes."""
@@ -139,7 +175,7 @@ class SceneTracker:
             dead = oldest.dead or not self._heard_anything
             self._merger.add(
                 oldest.window,
-                self._labels[self._silence if dead else oldest.label],
+                self._silence if dead else oldest.label,
                 dead=dead,
                 unknown=not dead and self._is_unknown(oldest.window),
             )

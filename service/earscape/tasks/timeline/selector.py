@@ -1,0 +1,155 @@
+"""The hearing program of the moment: quick to attack when speech begins, and slow to release.
+
+A program's score is the sum of its labels' scores, so doubt between two of them moves nothing.
+The programs then compete as labels do in `CusumSmoother`, with two differences:
+
+- Attack. A program for speech needs less of a lead if nobody has been talking.
+- Hold. For `hold_s` after the last speech, the score of the same surroundings without speech counts
+  for the present program. Other surroundings get no such handicap, and take over as usual.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from earscape.audio.arrays import Floats
+from earscape.tasks.base import Resumption
+from earscape.tasks.timeline.programs import ProgramTable
+
+
+class ProgramRule(NamedTuple):
+    """When the program changes. Leads are natural logs of score ratios."""
+
+    floor: float = 0.02  # added to each score, so that no single window counts for too much
+    margin: float = 0.5  # the lead that a window must exceed
+    attack: float = 2  # the total lead that starts a program for speech
+    evidence: float = 7  # the total lead that makes any other change
+    speech: float = 0.5  # the probability from which a window is speech
+    settling_windows: int = 8  # over which the lead that is needed grows to its full size
+
+
+RULE = ProgramRule()
+"""Chosen with `benchmarks/programs.py`."""
+
+
+class Evidence(NamedTuple):
+    """What one window says about the programs."""
+
+    shares: list[float]  # the score of each program
+    talk: int | None  # the likeliest label with speech, if there is speech
+    quiet: bool
+
+
+class ProgramSelector:
+    """Decides window by window, looking only backwards.
+
+    Args:
+        table: The programs.
+        hold_windows: How long a pause in speech keeps its program.
+        start: The label and the program that held before a resumed stream.
+        rule: The constants.
+    """
+
+    def __init__(
+        self, table: ProgramTable, hold_windows: int, start: Resumption, rule: ProgramRule = RULE
+    ) -> None:
+        self._table = table
+        self._rule = rule
+        self._hold_windows = hold_windows
+        self._program = table.silence
+        self._leads = [0.0] * len(table.names)
+        self._recent = [0.0] * len(table.names)
+        self._seen = 0
+        self._hold_left = -1  # below 0 once the talk is over
+        self._pause = self._program  # the program that the hold keeps out
+        self._before = self._program  # the one that the last change displaced
+        identity = np.eye(len(table.names), dtype=np.float32)
+        self._members = (identity[table.usual], identity[table.in_quiet])  # (labels, programs)
+        self._resume(start)
+
+    def weigh(self, scores: Floats, speech: list[float], levels: list[float]) -> Iterator[Evidence]:
+        """Yield the evidence of each window, from its scores, speech probability and level."""
+        quiet = list(map(self._table.is_quiet, levels))
+        shares = scores @ self._members[0]  # (windows, programs)
+        if any(quiet):
+            shares[quiet] = scores[quiet] @ self._members[1]
+        likeliest = (scores * self._table.speech).argmax(axis=1).tolist()
+        pairs = zip(likeliest, speech, strict=True)
+        talk = (label if p >= self._rule.speech else None for label, p in pairs)
+        return map(Evidence, shares.tolist(), talk, quiet)
+
+    def hear(self, window: Evidence) -> str | None:
+        """Return the program after a window of one of the scenes."""
+        table = self._table
+        wanted = None if window.talk is None else table.usual[window.talk]
+        rival = self._compete(window.shares)
+        attacks = rival == wanted and self._hold_left < 0
+        needed = self._rule.attack if attacks else self._rule.evidence
+        needed *= min(1, self._seen / self._rule.settling_windows)
+        if self._leads[rival] > needed or not self._seen:
+            self._switch(rival)
+        self._seen += 1
+        if window.talk is not None and wanted == self._program:
+            self._hold(table.in_pause[window.talk])
+        elif window.talk is not None and self._hold_left >= 0:
+            self._hold(self._pause)
+        else:
+            self._hold_left -= 1
+        return self._allowed(window)
+
+    def wait(self, window: Evidence, *, dead: bool) -> str | None:
+        """Return the program after a window of digital silence, or of an unknown sound."""
+        self._hold_left -= 1
+        if dead and self._hold_left < 0:
+            self._switch(self._table.silence)
+        return self._allowed(window)
+
+    def _compete(self, shares: list[float]) -> int:
+        """Add a window to each program's lead, and return the best program of late."""
+        if self._hold_left > 0 and self._pause != self._program:
+            shares[self._program] += shares[self._pause]
+            shares[self._pause] = 0
+        floor = self._rule.floor
+        own = math.log(shares[self._program] + floor) + self._rule.margin
+        for index, share in enumerate(shares):
+            self._leads[index] = max(0, self._leads[index] + math.log(share + floor) - own)
+            self._recent[index] = self._recent[index] / 2 + share
+        return self._recent.index(max(self._recent))
+
+    def _switch(self, program: int) -> None:
+        self._before = self._program if self._seen else program
+        self._program = program
+        self._leads = [0.0] * len(self._leads)
+        self._hold_left = -1
+
+    def _hold(self, pause: int | None) -> None:
+        # A crowd has no label for its pauses. What came before it is the best guess.
+        self._pause = self._before if pause is None else pause
+        self._hold_left = self._hold_windows
+
+    def _allowed(self, window: Evidence) -> str | None:
+        if window.quiet and self._program not in self._table.in_quiet:
+            self._switch(self._table.silence)
+        return self._table.names[self._program]
+
+    def _resume(self, start: Resumption) -> None:
+        """Go on as if any speech had only just stopped, since nobody knows when it did."""
+        table = self._table
+        if start.program is not None:
+            self._switch(table.index_of(start.program))
+        elif start.label is not None:
+            self._switch(table.usual[start.label])
+        else:
+            return
+        self._seen = self._rule.settling_windows
+        spoken = [
+            label
+            for label, program in enumerate(table.usual)
+            if program == self._program and table.speech[label]
+        ]
+        if start.label is not None and start.label in spoken:
+            self._hold(table.in_pause[start.label])
+        elif start.label is not None and spoken and table.usual[start.label] != self._program:
+            self._hold(table.usual[start.label])
