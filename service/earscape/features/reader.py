@@ -18,6 +18,7 @@ from earscape.features.frames import Frames
 from earscape.features.kinds import ExternalFeatures, Features, NamedFeatures
 from earscape.io.cancellation import until_cancelled
 from earscape.io.feature_files import holds_features
+from earscape.io.stages import timed
 
 
 class FrameReader:
@@ -99,7 +100,8 @@ class FrameReader:
         return (lanes[0].frames for lanes in self.read(source))
 
     def _from_audio(self, audio: Audio) -> Iterator[list[ChannelFrames]]:
-        for block in until_cancelled(read_blocks(audio, self._options, self._limits)):
+        blocks = read_blocks(audio, self._options, self._limits)
+        for block in timed("decode", until_cancelled(blocks)):
             yield self.push(block)
         yield self.finish()
 
@@ -107,7 +109,7 @@ class FrameReader:
         if self._options.gain_db or self._options.channel is not None:
             raise InvalidOptionError("gain_db and channel apply to audio, not to features.")
         first_s = None
-        for frames in until_cancelled(table):
+        for frames in until_cancelled(timed("decode", table)):
             first_s = frames.times_s[0] if first_s is None else first_s
             self._table_s = float(frames.times_s[-1] - first_s) + self._features.frame_hop_s
             yield [ChannelFrames(frames)]

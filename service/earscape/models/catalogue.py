@@ -5,9 +5,10 @@ from typing import Literal
 from pydantic import BaseModel, Field, JsonValue
 
 from earscape.features.kinds import NamedFeatures
+from earscape.models.entries import Entry
 from earscape.models.manifest import EgocentricManifest, Licence
 from earscape.models.model import Model
-from earscape.models.registry import Entry, Registry
+from earscape.models.registry import Registry
 
 
 class ModelInfo(BaseModel):

@@ -17,6 +17,7 @@ from earscape.features.adjustable import AdjustableReader
 from earscape.features.channels import ChannelFrames
 from earscape.features.frames import Frames
 from earscape.features.windows import Windower, Windows
+from earscape.io.stages import timed
 from earscape.models.foreground import wearer_speaking
 from earscape.models.scored import AudioInfo, PipelineConfig, Scored
 
@@ -90,9 +91,7 @@ class Pipeline:
 
     def read(self, source: Audio) -> Iterator[Scored]:
         """Yield the windows of a whole recording."""
-        for lanes in self.reader.read(source):
-            yield from self._push(lanes)
-        yield from self._finish()
+        yield from timed("model", self._read(source))
 
     def push(self, block: Block) -> list[Scored]:
         """Return the windows that a block of audio completes."""
@@ -101,6 +100,11 @@ class Pipeline:
     def finish(self) -> list[Scored]:
         """Return the last windows, once the blocks have ended."""
         return self._push(self.reader.finish()) + self._finish()
+
+    def _read(self, source: Audio) -> Iterator[Scored]:
+        for lanes in timed("features", self.reader.read(source)):
+            yield from self._push(lanes)
+        yield from self._finish()
 
     def _push(self, given: Sequence[ChannelFrames]) -> list[Scored]:
         self._channels = [lane.channel for lane in given]
