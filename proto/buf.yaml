@@ -6,3 +6,5 @@ lint:
     - COMMENT_MESSAGE
     - COMMENT_RPC
     - COMMENT_SERVICE
+  ignore:
+    - inference # its names are the Open Inference Protocol's

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.support.needs import ROOT, program
 
 
@@ -12,9 +14,19 @@ def test_the_proto_is_clean_under_buf():
         assert done.returncode == 0, done.stdout
 
 
-def test_the_generated_code_is_current(tmp_path):
+@pytest.mark.parametrize(
+    ("include", "stem"),
+    [
+        ("proto", "earscape/v1/earscape"),
+        (
+            "earscape/server/open_inference=proto/inference",
+            "earscape/server/open_inference/open_inference",
+        ),
+    ],
+)
+def test_the_generated_code_is_current(tmp_path, include, stem):
     outputs = [f"--{kind}_out={tmp_path}" for kind in ("python", "pyi")]
-    protoc = [sys.executable, "-m", "grpc_tools.protoc", "-Iproto"]
-    subprocess.run([*protoc, *outputs, "earscape/v1/earscape.proto"], cwd=ROOT, check=True)
-    for name in ("earscape/v1/earscape_pb2.py", "earscape/v1/earscape_pb2.pyi"):
+    protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-I{include}"]
+    subprocess.run([*protoc, *outputs, f"{stem}.proto"], cwd=ROOT, check=True)
+    for name in (f"{stem}_pb2.py", f"{stem}_pb2.pyi"):
         assert (tmp_path / name).read_text() == (ROOT / "service" / name).read_text(), "make proto"

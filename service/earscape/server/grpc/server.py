@@ -7,6 +7,7 @@ from grpc_reflection.v1alpha import reflection
 from earscape.errors import InvalidOptionError
 from earscape.server.dataplane import DataPlane
 from earscape.server.grpc.service import handlers
+from earscape.server.open_inference import grpc as open_inference
 from earscape.server.ports import Ports
 from earscape.server.streams import PING_S
 from earscape.settings import Settings
@@ -28,7 +29,10 @@ class RpcServer:
         settings = plane.settings
         options = _transport(settings) | {"grpc.so_reuseport": int(ports.shared)}
         self._server = server = grpc.aio.server(options=list(options.items()))
-        services = {SERVICE.full_name: handlers(plane)}
+        services = {
+            SERVICE.full_name: handlers(plane),
+            open_inference.SERVICE.full_name: open_inference.handlers(plane),
+        }
         self._services = list(services)
         server.add_generic_rpc_handlers(
             [grpc.method_handlers_generic_handler(*service) for service in services.items()]

@@ -11,6 +11,7 @@ from pydantic_core import to_json
 from earscape.errors import validated
 from earscape.server.dataplane import DataPlane
 from earscape.server.inference import infer
+from earscape.server.open_inference import rest as open_inference
 from earscape.server.rest.admitted import DirectRoute, admitted
 from earscape.server.rest.openapi import declare_keys, task_route
 from earscape.server.rest.operations import add_operations
@@ -54,6 +55,7 @@ def create_app(plane: DataPlane) -> FastAPI:
         await serve_websocket(socket, plane)
 
     add_operations(app, plane)
+    open_inference.add_routes(app, plane)
     add_page(app, plane)
     return app
 

@@ -6,6 +6,7 @@ from typing import Self
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
@@ -32,6 +33,7 @@ STATUS_OF: dict[type[errors.EarscapeError], HTTPStatus] = {
 _HEADERS_OF: dict[int, dict[str, str]] = {
     HTTPStatus.UNAUTHORIZED: {"WWW-Authenticate": "Bearer"},
     HTTPStatus.REQUEST_TIMEOUT: {"Connection": "close"},
+    HTTPStatus.INTERNAL_SERVER_ERROR: {"Connection": "close"},  # uvicorn closes it either way
     HTTPStatus.SERVICE_UNAVAILABLE: {"Retry-After": "1"},
 }
 
@@ -64,21 +66,30 @@ def answer_with_problems(app: FastAPI) -> None:
     """Make every error of an app a problem document."""
 
     @app.exception_handler(errors.EarscapeError)
-    async def refused(_: Request, error: errors.EarscapeError) -> Response:
-        return problem(Problem.of(error).status, error.code, str(error))
+    async def refused(request: Request, error: errors.EarscapeError) -> Response:
+        return _answer(request, Problem.of(error).status, error.code, str(error))
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
         return await refused(request, errors.InvalidOptionError(errors.describe(error.errors())))
 
     @app.exception_handler(HTTPException)
-    async def misdirected(_: Request, error: HTTPException) -> Response:
+    async def misdirected(request: Request, error: HTTPException) -> Response:
         code = HTTPStatus(error.status_code).name.lower()
         detail = f"{error.detail}. The routes and their methods are listed at /docs."
-        return problem(error.status_code, code, detail, error.headers)
+        return _answer(request, error.status_code, code, detail, error.headers)
 
     @app.exception_handler(Exception)
-    async def failed(_: Request, __: Exception) -> Response:
+    async def failed(request: Request, _: Exception) -> Response:
         detail = "The service failed; its log has the cause."
-        closing = {"Connection": "close"}  # which uvicorn does after a failure, unannounced
-        return problem(HTTPStatus.INTERNAL_SERVER_ERROR, "internal_error", detail, closing)
+        return _answer(request, HTTPStatus.INTERNAL_SERVER_ERROR, "internal_error", detail)
+
+
+def _answer(
+    request: Request, status: int, code: str, detail: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    route = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
+    if f"{route}/".startswith("/v2/"):  # the Open Inference Protocol has its own form of error
+        body = {"error": detail, "code": code}
+        return JSONResponse(body, status, headers or _HEADERS_OF.get(status))
+    return problem(status, code, detail, headers)

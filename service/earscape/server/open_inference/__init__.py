@@ -1,0 +1,1 @@
+"""The Open Inference Protocol of KServe, Triton and MLServer, over REST and gRPC."""
