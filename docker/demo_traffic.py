@@ -12,8 +12,7 @@ import soundfile
 import typer
 
 from earscape import Client, EarscapeError, ListenConfig
-
-_TASKS = ("scene", "timeline", "chainsaw", "egocentric")
+from earscape.tasks import TASKS
 
 
 def main(http: str, grpc: str, key_file: Path, samples: Path, pause_s: float = 0.5) -> None:
@@ -22,13 +21,15 @@ def main(http: str, grpc: str, key_file: Path, samples: Path, pause_s: float = 0
     sounds = [path.read_bytes() for path in sorted(samples.glob("*.[wo][ag][vg]"))]
     client = Client(grpc, timeout_s=30, api_key=key)
     Thread(target=_stream, args=(client, samples / "journey.ogg"), daemon=True).start()
-    for turn, (task, sound) in enumerate(zip(cycle(_TASKS), cycle(sounds))):
+    for turn, (task, sound) in enumerate(zip(cycle(TASKS.values()), cycle(sounds))):
         with contextlib.suppress(OSError, EarscapeError):  # the server may be restarting
             with contextlib.closing(HTTPConnection(http, timeout=30)) as connection:
                 body = sound if turn % 12 else b"not audio"
-                connection.request("POST", f"/v1/{task}", body, {"Authorization": f"Bearer {key}"})
+                connection.request(
+                    "POST", f"/v1/{task.name}", body, {"Authorization": f"Bearer {key}"}
+                )
                 connection.getresponse().read()
-            getattr(client, task)(sound)
+            client.run(task, sound, task.options())
         time.sleep(pause_s)
 
 

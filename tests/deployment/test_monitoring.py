@@ -8,8 +8,9 @@ import sys
 import httpx
 import yaml
 
+from tests.support.models import copy_bundled
 from tests.support.needs import ROOT, program
-from tests.support.server import eventually, free_port, running, running_server
+from tests.support.server import FAILING_ON_GAIN_1, eventually, free_port, running, running_server
 
 
 def test_the_compose_file_is_valid_and_publishes_on_loopback_only():
@@ -29,7 +30,8 @@ def test_the_compose_file_is_valid_and_publishes_on_loopback_only():
 
 
 def test_every_panel_has_data_under_the_demo_traffic(tmp_path):
-    keys, port = tmp_path / "api_key", free_port()
+    keys = tmp_path / "api_key"
+    port = free_port()
     make_key = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]["key"][
         "command"
     ][0]
@@ -39,7 +41,11 @@ def test_every_panel_has_data_under_the_demo_traffic(tmp_path):
     queries = [t["expr"] for d in dashboards for panel in d["panels"] for t in panel["targets"]]
     assert len(queries) > 15
 
-    with running_server("--metrics-port", 0, EARSCAPE_API_KEYS_FILE=str(keys)) as server:
+    copy_bundled(tmp_path / "models", "scene", 2)
+    settings = {"EARSCAPE_API_KEYS_FILE": str(keys), "EARSCAPE_SHADOW": "scene:2=0.5"}
+    with running_server(
+        "--metrics-port", 0, "--models", tmp_path / "models", command=FAILING_ON_GAIN_1, **settings
+    ) as server:
         address = server.http.base_url.netloc.decode()
         config = (ROOT / "docker/prometheus/prometheus.yml").read_text()
         for old, new in (
@@ -64,18 +70,29 @@ def test_every_panel_has_data_under_the_demo_traffic(tmp_path):
             httpx.Client(base_url=f"http://127.0.0.1:{port}/api/v1", trust_env=False) as prometheus,
         ):
 
-            def values(query):
-                response = prometheus.get(
-                    "/query", params={"query": query.replace("$__rate_interval", "20s")}
-                )
+            def values(query, model=".*"):
+                query = query.replace("$__rate_interval", "20s").replace("$model", model)
+                response = prometheus.get("/query", params={"query": query})
                 assert response.status_code in {200, 503}, response.text
                 rows = response.json()["data"]["result"] if response.is_success else []
                 return [value for row in rows if math.isfinite(value := float(row["value"][1]))]
 
             for query in queries:
-                has_data = bool if "queue_depth" in query else any  # nothing waits, so that is 0
+                # Nothing waits, and no sound is unknown.
+                has_data = bool if "queue_depth" in query or "unknown" in query else any
                 eventually(lambda q=query, has_data=has_data: has_data(values(q)), 60, query)
+            assert not any(values(query, "other:1") for query in queries if "$model" in query)
             alerts = yaml.safe_load((ROOT / "docker/prometheus/alerts.yml").read_text())
             assert [
                 rule["alert"] for rule in alerts["groups"][0]["rules"] if values(rule["expr"])
             ] == []
+
+            # One failure, the first since the start, is enough.
+            (failing,) = [
+                x for x in alerts["groups"][0]["rules"] if x["alert"] == "EarscapeFailing"
+            ]
+            key = {"x-api-key": keys.read_text().strip()}
+            assert server.http.post(
+                "/v1/scene?gain_db=1", content=b"x", headers=key
+            ).is_server_error
+            eventually(lambda: values(failing["expr"]))

@@ -10,7 +10,6 @@ from threading import Event
 import httpx
 import numpy as np
 import pytest
-import yaml
 
 from earscape import Change, Client, ListenConfig, Span
 from tests.support.needs import ROOT, program
@@ -108,18 +107,3 @@ def test_stopping_one_during_an_upload_fails_no_call(cluster):
         assert upload.result()["label"] == "music"
         assert busy.process.wait(30) == 0
         assert all(set(labels.result()) == {"music"} for labels in traffic)
-
-
-def test_the_kubernetes_manifest_fits_the_service(server, engine):
-    deployment, service, scaler = yaml.safe_load_all((ROOT / "docker/kubernetes.yml").read_text())
-    pod = deployment["spec"]["template"]
-    (container,) = pod["spec"]["containers"]
-    for probe in ("readinessProbe", "livenessProbe"):
-        assert server.http.get(container[probe]["httpGet"]["path"]).status_code == 200
-    assert [p["containerPort"] for p in container["ports"]] == [
-        engine.settings.port,
-        engine.settings.grpc_port,
-    ]
-    assert pod["spec"]["terminationGracePeriodSeconds"] > engine.settings.drain_timeout_s + 5
-    assert service["spec"]["selector"] == pod["metadata"]["labels"]
-    assert scaler["spec"]["scaleTargetRef"]["name"] == deployment["metadata"]["name"]

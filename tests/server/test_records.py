@@ -1,11 +1,16 @@
 import json
-import sys
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from earscape.tasks import TASKS
-from tests.support.server import SCENE_MODEL, assert_problem, eventually, running_server
+from tests.support.server import (
+    FAILING_ON_GAIN_1,
+    SCENE_MODEL,
+    assert_problem,
+    eventually,
+    running_server,
+)
 from tests.support.sounds import sample, saved
 from tests.support.streams import CONFIG, over_grpc, over_websocket, pcm
 
@@ -38,14 +43,7 @@ def test_every_series_is_there_at_0_before_it_first_rises():
         families = text_string_to_metric_families(server.http.get("/metrics").text)
         return {(s.name, str(s.labels)) for family in families for s in family.samples}
 
-    fail_on_odd_gain = """
-from earscape import Engine
-from earscape.cli.main import main
-run = Engine.run
-Engine.run = lambda *given: 1 / 0 if given[3].gain_db == 1 else run(*given)
-main()
-"""
-    with running_server(command=[sys.executable, "-c", fail_on_odd_gain]) as server:
+    with running_server(command=FAILING_ON_GAIN_1) as server:
         at_start = series()
         assert_problem(server.post("scene", CLIP, gain_db=1), 500, "internal_error")
         for task in TASKS:

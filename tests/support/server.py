@@ -19,6 +19,14 @@ from prometheus_client.parser import text_string_to_metric_families
 from earscape.models.registry import Registry
 
 COMMAND = [sys.executable, "-m", "earscape"]
+_WITH_A_BUG = """
+from earscape import Engine
+from earscape.cli.main import main
+run = Engine.run
+Engine.run = lambda *given, **more: 1 / 0 if given[3].gain_db == 1 else run(*given, **more)
+main()
+"""
+FAILING_ON_GAIN_1 = [sys.executable, "-c", _WITH_A_BUG]
 SCENE_VERSION = Registry().matching("scene")[0].version
 SCENE_MODEL = f"scene:{SCENE_VERSION}"
 
