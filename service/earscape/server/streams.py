@@ -13,7 +13,7 @@ from earscape.errors import IdleTimeoutError, LimitExceededError, ProtocolError,
 from earscape.server.dataplane import DataPlane
 from earscape.server.series import LIVE
 from earscape.server.tickets import Ticket
-from earscape.streaming.config import ListenConfig
+from earscape.streaming.config import ListenConfig, read_update
 from earscape.streaming.messages import Change, Heartbeat, Message, StreamSummary
 from earscape.streaming.session import Session
 from earscape.tasks.results import UNKNOWN
@@ -30,7 +30,7 @@ class Connection(Protocol):
     """One client, over either protocol."""
 
     async def receive(self) -> Mapping[str, Any] | bytes | None:
-        """Return a config, a chunk of audio, or None once the client has sent everything."""
+        """Return a config, an update, a chunk of audio, or None at the end."""
 
     async def send(self, message: Message) -> None:
         """Send a message, waiting while the client is behind."""
@@ -103,7 +103,8 @@ class _Stream:
 
     async def _hear(self, session: Session, chunk: Mapping[str, Any] | bytes) -> None:
         if not isinstance(chunk, bytes):
-            raise ProtocolError("This is a second config; to change it, open a new stream.")
+            await self._send(session.update(read_update(chunk)))
+            return
         check_chunk_size(len(chunk))
         self._ticket.hold(len(chunk))
         for piece in session.slices(chunk):

@@ -86,7 +86,9 @@ class _Connection:
                 return request.audio
             case "config":
                 return options_in(request.config)
-        raise errors.ProtocolError("A message must have a config or audio.")
+            case "update":
+                return {"update": options_in(request.update)}
+        raise errors.ProtocolError("A message must have a config, an update or audio.")
 
     async def send(self, message: Message) -> None:
         response = ListenResponse(**{kind_of(message): as_fields(message)})
