@@ -4,7 +4,17 @@ from typing import Annotated
 
 import typer
 
-from earscape.cli import adapt, analyse, listen, models, research, serve, train, wearables
+from earscape.cli import (
+    adapt,
+    analyse,
+    calibrate,
+    listen,
+    models,
+    research,
+    serve,
+    train,
+    wearables,
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -16,6 +26,7 @@ app = typer.Typer(
 app.add_typer(serve.app)
 app.add_typer(analyse.task_commands())
 app.add_typer(listen.app)
+app.add_typer(calibrate.app)
 app.add_typer(wearables.app)
 app.add_typer(adapt.app)
 app.add_typer(research.app)

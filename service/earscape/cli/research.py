@@ -1,4 +1,4 @@
-"""The commands around training that need no TensorFlow: data sets, evaluation and calibration."""
+"""The commands around training that need no TensorFlow: data sets and evaluation."""
 
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,12 +8,10 @@ import typer
 from earscape.audio.options import AudioOptions
 from earscape.cli.fields import flags_from
 from earscape.cli.flags import DataSet, ModelsFolder
-from earscape.cli.shared import open_engine, some_sounds, source_at
-from earscape.errors import naming
+from earscape.cli.shared import open_engine, some_sounds
 from earscape.io.atomic import atomic_file, atomic_folder, refuse_to_replace
 from earscape.io.console import say, table_text
 from earscape.models.paths import own_models
-from earscape.tasks.options import Options
 from earscape_training.enums import Split, Sweep
 
 app = typer.Typer()
@@ -102,16 +100,3 @@ def evaluate(
     if write_thresholds:
         registry = own_models(engine.settings.models)
         say(f"Wrote {steps.add_with_thresholds(scorer.model, result.per_clip, registry)}.")
-
-
-@app.command()
-@flags_from("options", Options, only={"channel", "encoding", "sample_rate", "channels"})
-def calibrate(
-    path: Annotated[Path, typer.Argument(help="A conversation, recorded on the device.")],
-    options: Options,
-) -> None:
-    """Print a device's gain_db, for models that depend on level."""
-    from earscape_training.data.levels import calibration_gain_db
-
-    with naming(path):
-        typer.echo(calibration_gain_db(source_at(path), options))
