@@ -23,7 +23,7 @@ def test_a_short_run_of_high_scores_is_an_event(before):
     assert _events(EventRule(threshold=0.4), scores) == []
 
 
-@pytest.mark.parametrize("run", [[0.7] * 3, [1, 1], [1, 0.2, 1]])
+@pytest.mark.parametrize("run", [[0.6] * 3, [1, 1], [1, 0.2, 1]])
 def test_a_weaker_shorter_or_flickering_run_is_none(run):
     assert _events(BURSTS, [0] * 20 + run + [0] * 20) == []
 

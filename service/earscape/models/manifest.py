@@ -52,7 +52,7 @@ class EventRule(BaseModel, frozen=True, extra="forbid"):
     threshold: float = Field(default=0.5, gt=0, le=1)
     windows: int = Field(default=10, ge=1, le=1000)
     burst_windows: int | None = Field(default=None, ge=1, le=1000)
-    burst_power: float = Field(default=3, ge=1, le=100)
+    burst_power: float = Field(default=2, ge=1, le=100)
 
 
 class Manifest(BaseModel, frozen=True, extra="forbid"):

@@ -14,6 +14,7 @@ from earscape.errors import InvalidOptionError
 from earscape.features.kinds import ExternalFeatures
 from earscape.models.model import KERAS_FILE, MANIFEST_FILE, MODEL_FILE, Model, open_session
 from earscape.models.store import as_file
+from earscape_training.adapt.correction import read_correction
 from earscape_training.data.licences import CREDITS_FILE
 from earscape_training.enums import ExportFormat
 from earscape_training.export.int8 import quantise
@@ -97,7 +98,8 @@ def export_model(
 
 class _Exporter:
     def __init__(self, model: Model, sounds: Sequence[Floats]) -> None:
-        self._serving = Serving(load_network(model.folder / KERAS_FILE), model.manifest)
+        network = load_network(model.folder / KERAS_FILE)
+        self._serving = Serving(network, model.manifest, read_correction(model.folder))
         self._onnx = (model.folder / MODEL_FILE).read_bytes()
         self._sounds = sounds
 

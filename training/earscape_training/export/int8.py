@@ -4,8 +4,10 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
+import onnx
 from onnxruntime import quantization
 
+from earscape_training.adapt.graph import PREFIX
 from earscape_training.export.serving import Tensors
 
 
@@ -22,11 +24,13 @@ def quantise(weights: bytes, inputs: Iterable[Tensors]) -> bytes:
         target = Path(scratch, "int8.onnx")
         source.write_bytes(weights)
         quantization.quant_pre_process(source, source, skip_symbolic_shape=True)
+        names = [node.name for node in onnx.load(source).graph.node]
         quantization.quantize_static(
             source,
             target,
             Reader(),
             op_types_to_quantize=["Conv", "MatMul", "Gemm", "Relu", "Clip"],
+            nodes_to_exclude=[name for name in names if name.startswith(PREFIX)],  # a correction's
             per_channel=True,
             reduce_range=True,  # without VNNI, x86 can overflow on 8-bit weights
             activation_type=quantization.QuantType.QUInt8,

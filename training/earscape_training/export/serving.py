@@ -10,6 +10,8 @@ import tensorflow as tf
 from earscape.audio.arrays import Floats
 from earscape.errors import EarscapeError
 from earscape.models.manifest import Manifest
+from earscape_training.adapt.correction import Correction
+from earscape_training.export.corrected import corrected
 from earscape_training.nn.heads import OPTIONAL_HEADS
 
 Tensors = dict[str, Floats]
@@ -24,9 +26,12 @@ class ExportError(EarscapeError):
 
 
 class Serving:
-    """Maps a run of `frames`, and any `history`, to the outputs that docs/models.md lists."""
+    """Maps a run of `frames`, and any `history`, to the outputs that docs/model-files.md lists."""
 
-    def __init__(self, network: keras.Model, manifest: Manifest) -> None:
+    def __init__(
+        self, network: keras.Model, manifest: Manifest, correction: Correction | None = None
+    ) -> None:
+        self.correction = correction
         self.network = network
         self.manifest = manifest
         self.signature = [tf.TensorSpec((None, manifest.features.width), name="frames")]
@@ -42,7 +47,7 @@ class Serving:
             inputs["history"] = history[None]
         outputs = self.network(inputs, training=False)
         results = {
-            "scores": tf.reshape(outputs["scores"], (-1, len(self.manifest.labels))),
+            "scores": tf.reshape(outputs["scores"], (-1, outputs["scores"].shape[-1])),
             "embedding": tf.reshape(outputs["summary"], (-1, outputs["summary"].shape[-1])),
         }
         for head in OPTIONAL_HEADS:
@@ -50,7 +55,7 @@ class Serving:
                 results[head] = tf.reshape(outputs[head], (-1,))
         if history is not None:
             results["next_history"] = outputs["next_history"][0]
-        return results
+        return corrected(results, self.correction) if self.correction else results
 
     def cases(self, runs: Iterable[Floats]) -> Iterator[tuple[Tensors, Tensors]]:
         """Yield inputs and what the network makes of them, as if the runs were one stream."""

@@ -3,6 +3,7 @@
 import json
 import tempfile
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
@@ -82,7 +83,7 @@ def cross_validated(
     for fold, (kept, held_out) in enumerate(split_by_group(recordings, run.folds), 1):
         say(f"Fold {fold} of {run.folds}.")
         with tempfile.TemporaryDirectory() as registry:
-            train(kept).add_to(Path(registry), "fold")
+            replace(train(kept), rehearsal=None).add_to(Path(registry), "fold")
             assessment.add(Engine(Settings(models=Path(registry))), "fold", held_out)
     return with_report(assessment.report(), lambda: train(recordings))
 

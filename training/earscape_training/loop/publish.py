@@ -1,8 +1,9 @@
 """Adding a finished model to a registry."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,20 @@ from earscape.io.console import say
 from earscape.models.manifest import Manifest, parse_manifest
 from earscape.models.model import KERAS_FILE, Model
 from earscape.models.store import UNKNOWN_SHA256, add_model
+from earscape_training.adapt.memory import memory_file
+from earscape_training.adapt.rehearsal import rehearsal_clips
 from earscape_training.augment.effects import RATE_HZ
+from earscape_training.data.clip import Clip
 from earscape_training.data.corpus import Recording
 from earscape_training.data.licences import CREDITS_FILE, credits_table, licence_of
+from earscape_training.data.model_files import MEMORY_FILE
 from earscape_training.export.onnx import to_onnx
 from earscape_training.export.serving import Serving, write_saved_model
 from earscape_training.export.trials import simulated_runs
 from earscape_training.loop.energy import EnergyLog
 from earscape_training.loop.run import Run
+
+Rehearsal = Callable[[], Iterable[Clip]]
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,7 @@ class Trained:
     manifest: Manifest
     folder: Path
     credits: bytes = b""  # the content of its credits file, if it has one
+    rehearsal: Rehearsal | None = None  # gives the clips for its memory, which adapting needs
     trials: Sequence[Floats] = field(default=())  # to check the export on, for simulated sounds
 
     def with_metrics(self, **metrics: JsonValue) -> "Trained":
@@ -51,6 +59,8 @@ class Trained:
         files = {KERAS_FILE: (self.folder / KERAS_FILE).read_bytes()}
         if self.credits:
             files[CREDITS_FILE] = self.credits
+        if self.rehearsal:
+            files[MEMORY_FILE] = memory_file(weights, self.manifest, self.rehearsal())
         return add_model(registry, name, weights, self.manifest, files)
 
     def publish(self, run: Run) -> Path:
@@ -63,6 +73,11 @@ class Trained:
 def draft_manifest(**fields: Any) -> Manifest:
     """Return the manifest of a model that has no ONNX file yet."""
     return parse_manifest({"format_version": 2, "sha256": UNKNOWN_SHA256, **fields})
+
+
+def rehearsal_of(recordings: Sequence[Recording], manifest: Manifest) -> Rehearsal:
+    """Return what gives a model's rehearsal clips, from the recordings that it was trained on."""
+    return partial(rehearsal_clips, recordings, manifest.label_names, manifest.task)
 
 
 def credits_for(recordings: Sequence[Recording], parent: Model | None) -> bytes:

@@ -111,7 +111,8 @@ class Initialisation:
         network = with_heads(old, len(labels), unknown=unknown, snr=snr)
         kernel, bias = network.get_layer("logits").get_weights()
         old_kernel, old_bias = old.get_layer("logits").get_weights()
-        for column, name in enumerate(self.parent.manifest.label_names):
+        # An adapted model's newest labels are in its correction, and not in its network.
+        for column, name in enumerate(self.parent.manifest.label_names[: len(old_bias)]):
             if name in labels:
                 kernel[:, labels.index(name)] = old_kernel[:, column]
                 bias[labels.index(name)] = old_bias[column]

@@ -46,7 +46,8 @@ def with_heads(
         outputs["unknown"] = layers.Dense(1, "sigmoid", name="unknown")(summary)
     if snr:
         head = layers.Dense(1, kernel_initializer="zeros", name="snr_db")
-        outputs["snr_db"] = head(summary) * _SNR_UNIT_DB
+        # Named, because an automatic name could be one that a loaded trunk already has.
+        outputs["snr_db"] = layers.Rescaling(_SNR_UNIT_DB, name="snr_unit")(head(summary))
     return keras.Model(trunk.input, outputs)
 
 

@@ -1,6 +1,7 @@
 """`earscape train chainsaw`: from labelled recordings to a detector in a registry."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,10 +14,17 @@ from earscape_training.data.corpus import Recording, duration_s, fingerprint
 from earscape_training.data.reading import read_corpus
 from earscape_training.loop.fitting import fit
 from earscape_training.loop.folds import cross_validated
-from earscape_training.loop.publish import Trained, credits_for, draft_manifest, provenance
+from earscape_training.loop.publish import (
+    Trained,
+    credits_for,
+    draft_manifest,
+    provenance,
+    rehearsal_of,
+)
 from earscape_training.loop.run import Run
 from earscape_training.loop.start import Initialisation
 from earscape_training.loop.teacher import Teacher
+from earscape_training.loop.tuning import tuned, would_forget
 from earscape_training.recipes.chainsaw.assessment import SawAssessment
 from earscape_training.recipes.chainsaw.batches import MinedBatches
 from earscape_training.recipes.chainsaw.mixing import ChainsawMixer
@@ -57,6 +65,11 @@ def _train(
 ) -> Trained:
     architecture = ARCHITECTURES[arch]
     folder = run.folder([arch, start.identity, *fingerprint(recordings)])
+    rule = EventRule(threshold=threshold, burst_windows=_BURST_WINDOWS)
+    if start.parent and start.fine_tunes and would_forget(start.parent, _LABELS, recordings):
+        corrected = tuned(start.parent, _LABELS, recordings, folder)
+        return replace(corrected, manifest=corrected.manifest.model_copy(update={"events": rule}))
+
     model = start.network(architecture.build, _LABELS, run.seed)
     signature = [tf.TensorSpec((None, architecture.features.width))]
     score = tf.function(lambda x: model({"frames": x[None]})["scores"], input_signature=signature)
@@ -79,7 +92,8 @@ def _train(
         features=architecture.features,
         window_frames=architecture.window_frames,
         hop_frames=architecture.hop_frames,
-        events=EventRule(threshold=threshold, burst_windows=_BURST_WINDOWS),
+        events=rule,
         **provenance(run, folder, recordings, start.parent, architecture=arch, **facts),
     )
-    return Trained(model, manifest, folder, credits_for(recordings, start.parent))
+    credited = credits_for(recordings, start.parent)
+    return Trained(model, manifest, folder, credited, rehearsal_of(recordings, manifest))

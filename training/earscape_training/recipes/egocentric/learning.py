@@ -13,10 +13,17 @@ from earscape.features.spectrum import interchangeable
 from earscape.models.manifest import Label, Steadiness
 from earscape_training.data.corpus import Recording
 from earscape_training.loop.fitting import Schedule, fit
-from earscape_training.loop.publish import Trained, credits_for, draft_manifest, provenance
+from earscape_training.loop.publish import (
+    Rehearsal,
+    Trained,
+    credits_for,
+    draft_manifest,
+    provenance,
+)
 from earscape_training.loop.run import Run
 from earscape_training.loop.start import Initialisation
 from earscape_training.loop.targets import Batches
+from earscape_training.loop.tuning import tuned, would_forget
 from earscape_training.recipes.egocentric.networks import FEATURES, SEGMENT_FRAMES, build
 
 BATCH_SIZE = 48
@@ -41,6 +48,8 @@ class Problem:
     audio_s: float
     teaches_unknown: bool = False
     subtracts_participant_mean: bool = False
+    rehearsal: Rehearsal | None = None
+    study_clips: Rehearsal | None = None  # what a correction is fitted to, for want of recordings
 
 
 def learn(
@@ -70,6 +79,11 @@ def learn(
         bundled_fits=is_like_bundled,
     )
     folder = run.folder([problem.arch, start.identity, *problem.identity])
+    clips = problem.study_clips
+    may_correct = start.fine_tunes and bool(recordings or clips)
+    if start.parent and may_correct and would_forget(start.parent, problem.labels, recordings):
+        return tuned(start.parent, problem.labels, recordings, folder, clips() if clips else None)
+
     some = islice(problem.batches(np.random.default_rng(0)), 4)
     typical = np.concatenate([inputs["frames"] for inputs, _, _ in some])
     model = start.network(
@@ -99,4 +113,5 @@ def learn(
         **fields,
     )
     trials = [np.concatenate(part) for part in np.split(typical[:8], [1, 3])]
-    return Trained(model, manifest, folder, credits_for(recordings, start.parent), trials)
+    credited = credits_for(recordings, start.parent)
+    return Trained(model, manifest, folder, credited, problem.rehearsal, trials)

@@ -12,9 +12,11 @@ from earscape.audio.arrays import Floats
 from earscape.errors import InvalidOptionError
 from earscape.io.feature_files import MASK_COLUMN
 from earscape.io.studies import StudyRow
+from earscape_training.adapt.rehearsal import rehearsal_clips
 from earscape_training.data.corpus import Recording, checksum, duration_s, fingerprint
-from earscape_training.data.listing import find_table
+from earscape_training.data.listing import clips_of, find_table
 from earscape_training.data.reading import read_corpus
+from earscape_training.enums import Split
 from earscape_training.loop.folds import ClipAssessment, cross_validated, with_report
 from earscape_training.loop.publish import Trained
 from earscape_training.loop.run import Run
@@ -93,6 +95,7 @@ def from_places(run: Run, recipe: Recipe, recordings: Sequence[Recording]) -> Tr
         [recipe, *fingerprint(recordings)],
         duration_s(recordings),
         mixer.teaches_unknown,
+        rehearsal=partial(rehearsal_clips, recordings, mixer.labels, "egocentric"),
     )
     return learn(
         problem,
@@ -113,7 +116,7 @@ def _from_study(run: Run, recipe: Recipe, stays: Sequence[StudyRow]) -> Trained:
             f"The wearer speaks in no segment; features need a {MASK_COLUMN} column to say when."
         )
     labels = sorted({segment.label for segment in study.segments})
-
+    clips = partial(clips_of, run.data, {None, Split.TRAIN}, "Remembering")
     means = {participant: mean.tolist() for participant, mean in study.means.items()}
 
     def frames(segment: Segment) -> Floats:
@@ -135,6 +138,9 @@ def _from_study(run: Run, recipe: Recipe, stays: Sequence[StudyRow]) -> Trained:
             [recipe, study.features, means, [(s, checksum(s.values)) for s in kept]],
             len(kept) * SEGMENT_FRAMES * study.features.frame_hop_s,
             subtracts_participant_mean=recipe.participant_mean,
+            rehearsal=clips,
+            # The folds measure a network whose layers all learn, so then the model is one too.
+            study_clips=None if run.folds else clips,
         )
         description = f"{len(labels)} places, from {len(study.means)} participants."
         facts = {"subset": recipe.subset, "segments": len(kept)}

@@ -15,7 +15,13 @@ from earscape_training.data.reading import read_corpus
 from earscape_training.data.scenes import ENVIRONMENTS, QUIET, described, in_order
 from earscape_training.enums import Split
 from earscape_training.loop.folds import cross_validated
-from earscape_training.loop.publish import Trained, credits_for, draft_manifest, provenance
+from earscape_training.loop.publish import (
+    Trained,
+    credits_for,
+    draft_manifest,
+    provenance,
+    rehearsal_of,
+)
 from earscape_training.loop.run import Run
 from earscape_training.loop.start import RANDOM
 from earscape_training.nn.heads import with_heads
@@ -91,7 +97,8 @@ def _train(
             parameters=model.count_params(),
         ),
     )
-    return Trained(model, manifest, folder, credits_for(recordings, None))
+    credited = credits_for(recordings, None)
+    return Trained(model, manifest, folder, credited, rehearsal_of(recordings, manifest))
 
 
 def _set_aside(

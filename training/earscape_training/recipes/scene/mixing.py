@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from earscape.audio.arrays import Floats
+from earscape.models.manifest import SceneLabel
 from earscape_training.augment import electrical
 from earscape_training.augment.ambience import FOREIGN_NOTES
 from earscape_training.augment.effects import gain, mix
@@ -54,7 +55,6 @@ class MixedScenes:
     student to hear through speech as well as through a poor microphone.
     """
 
-    labels = SCENES
     teaches_unknown = True
     teaches_snr = True
 
@@ -82,6 +82,11 @@ class MixedScenes:
     def suits(recordings: Sequence[Recording]) -> bool:
         """Tell whether there are clean talkers and all the environments."""
         return {SPEECH, *ENVIRONMENTS} <= {r.label for r in recordings}
+
+    @staticmethod
+    def labels_of(_: Sequence[Recording]) -> Sequence[SceneLabel]:
+        """Return the labels that it teaches, which are always the 14 scenes."""
+        return SCENES
 
     def make(self, rng: Generator) -> Mixture:
         """Return a scene, a blend that only the probe can label, or a sound that is no scene."""

@@ -15,10 +15,17 @@ from earscape_training.data.reading import read_corpus
 from earscape_training.data.scenes import QUIET
 from earscape_training.loop.fitting import Schedule, fit
 from earscape_training.loop.folds import cross_validated
-from earscape_training.loop.publish import Trained, credits_for, draft_manifest, provenance
+from earscape_training.loop.publish import (
+    Trained,
+    credits_for,
+    draft_manifest,
+    provenance,
+    rehearsal_of,
+)
 from earscape_training.loop.run import Run
 from earscape_training.loop.start import Initialisation
 from earscape_training.loop.teacher import Teacher
+from earscape_training.loop.tuning import tuned, would_forget
 from earscape_training.recipes.scene import network
 from earscape_training.recipes.scene.batches import SceneBatches
 from earscape_training.recipes.scene.mixing import MixedScenes
@@ -48,16 +55,19 @@ def _is_compact(manifest: Manifest) -> bool:
 
 
 def _train(run: Run, start: Initialisation, recordings: Sequence[Recording]) -> Trained:
+    folder = run.folder([start.identity, *fingerprint(recordings)])
+    kind = MixedScenes if MixedScenes.suits(recordings) else RecordedScenes
+    labels = kind.labels_of(recordings)
+    names = [label.name for label in labels]
+    if start.parent and start.fine_tunes and would_forget(start.parent, names, recordings):
+        return tuned(start.parent, names, recordings, folder)
+
     features = network.FEATURES
     if start.parent and isinstance(start.parent.manifest.features, LogMelSettings):
         features = start.parent.manifest.features
     teacher = Teacher(run.teacher, recordings) if run.teacher else None
     caches = SoundCaches(Microphones(features), teacher)
-    kind = MixedScenes if MixedScenes.suits(recordings) else RecordedScenes
     scenes = kind(recordings, caches)
-    names = [label.name for label in scenes.labels]
-
-    folder = run.folder([start.identity, *fingerprint(recordings)])
     model = start.network(
         network.build, names, run.seed, unknown=scenes.teaches_unknown, snr=scenes.teaches_snr
     )
@@ -73,7 +83,7 @@ def _train(run: Run, start: Initialisation, recordings: Sequence[Recording]) -> 
     manifest = draft_manifest(
         task="scene",
         description=f"{len(names)} scenes for hearing devices.",
-        labels=scenes.labels,
+        labels=labels,
         silence_label=QUIET if QUIET in names else None,
         features=features,
         window_frames=network.WINDOW_BLOCKS * network.BLOCK_FRAMES,
@@ -82,4 +92,5 @@ def _train(run: Run, start: Initialisation, recordings: Sequence[Recording]) -> 
         clip_powers=_SOFT_LABEL_CLIP_POWERS if caches.probe else (1, 1),
         **provenance(run, folder, recordings, start.parent, **facts),
     )
-    return Trained(model, manifest, folder, credits_for(recordings, start.parent))
+    credited = credits_for(recordings, start.parent)
+    return Trained(model, manifest, folder, credited, rehearsal_of(recordings, manifest))
