@@ -153,6 +153,6 @@ def test_the_losses_slopes_are_their_derivatives():
     rows = fitting._Rows(None, rng.normal(size=(12, 4)), np.arange(12) % 4, rng.random(12))
     moves, step = rng.normal(size=(2, 12, 4))
     slack = np.array([0, 0, 0.3])
-    for loss in (fitting._cross_entropy, lambda *given: fitting._lost_margins(*given, slack)):
+    for loss in (fitting._cross_entropy, lambda *given: fitting._lost_margins(*given, slack, 2)):
         rise = loss(rows, moves + 1e-6 * step)[0] - loss(rows, moves - 1e-6 * step)[0]
         assert rise / 2e-6 == pytest.approx((loss(rows, moves)[1] * step).sum(), rel=1e-4)

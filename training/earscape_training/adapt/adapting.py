@@ -67,7 +67,7 @@ def corrected(
     Any earlier correction is fitted again with the new one, so a model does not grow with each.
     """
     memory = read_memory(parent)
-    trained_labels = memory.trained[0].logits.shape[1] - 1
+    trained_labels = memory.trained_labels
     network = without_correction((parent.folder / MODEL_FILE).read_bytes())
     its_labels = {"labels": parent.manifest.labels[:trained_labels]}
     with scorer_of(network, parent.manifest.model_copy(update=its_labels)) as scorer:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -75,6 +76,12 @@ class Tally:
         self.after += answers(examples, after, manifest)
         return self
 
+    def without(self, label: str) -> "Tally":
+        """Return the tally of the examples that have any other label."""
+        kept = [truth != label for truth in self.truths]
+        columns = (self.truths, self.before, self.after)
+        return Tally(self.on, *(list(compress(column, kept)) for column in columns))
+
     def row(self, label: str | None = None) -> Comparison:
         """Compare on the examples of one label, or on all. There must be some."""
         truths = np.array(self.truths)
@@ -95,7 +102,7 @@ class Tally:
         part = f"{row.on} ({label})" if label else row.on
         return f"It is worse on {part}: {row.after:.3f} against {row.before:.3f}."
 
-    def rows(self, labels: Sequence[str]) -> list[Comparison]:
+    def rows(self, labels: Sequence[str] = ()) -> list[Comparison]:
         """Compare on all the examples and, if they have several, on each of these labels."""
         if not self.truths:
             return []

@@ -24,8 +24,8 @@ _NEAREST_REMEMBERED = 2000
 _FULL_EXAMPLE_WINDOWS = 16  # an example with more counts for more
 _FULL_WEIGHT_EXAMPLES = 10  # past this many, their weight grows as its square root
 _SHRINKAGE = 10
-_UNKNOWN_WEIGHT = 0.3
-_NEW_LABEL_SLACK = 5
+_LOW_UNKNOWN = 0.15
+_NEW_LABEL_SLACK = 7.5
 _JITTER = 0.01
 _ITERATIONS = 50
 
@@ -38,11 +38,13 @@ class Settings:
         width: Of the kernel, in cosine distance.
         penalty: The weight of the mean squared loss of margin over the memory.
         ridge: The weight of the correction's squared norm.
+        unknown_weight: What a fall of `unknown` counts for, where the memory has it high.
     """
 
     width: float
     penalty: float
     ridge: float
+    unknown_weight: float = 2
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,9 @@ def fit_correction(
     def loss(flat: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
         weights = flat.reshape(shape).astype(np.float32)
         entropy, entropy_slopes = _cross_entropy(taught, taught_features @ weights)
-        lost, lost_slopes = _lost_margins(kept, kept_features @ weights, slack)
+        lost, lost_slopes = _lost_margins(
+            kept, kept_features @ weights, slack, settings.unknown_weight
+        )
         value = entropy + penalty * lost + settings.ridge * float(flat @ flat)
         gradient = taught_features.T @ entropy_slopes + penalty * (kept_features.T @ lost_slopes)
         return value, gradient.ravel() + 2 * settings.ridge * flat
@@ -138,18 +142,25 @@ def _cross_entropy(rows: _Rows, moves: Floats) -> tuple[float, Floats]:
     outputs = np.column_stack(outputs_of(rows.logits + moves))
     targets = np.eye(moves.shape[1], dtype=np.float32)[rows.truths]
     known = 1 - targets[:, -1]
-    likelihoods = (outputs * targets).sum(axis=1) * (1 - known * outputs[:, -1])
+    # A labelled window's `unknown` need only be low. Pushing it to 0 would wear that output down.
+    targets[:, -1] += known * np.minimum(outputs_of(rows.logits)[1], _LOW_UNKNOWN)
+    logs = np.log(outputs + 1e-30)
+    likelihoods = (targets * logs).sum(axis=1) + (1 - targets[:, -1]) * np.log(
+        1 + 1e-7 - outputs[:, -1]
+    )
     slopes = outputs - targets
     slopes[:, :-1] *= known[:, None]  # an unknown sound has no right label
-    return float(-rows.weights @ np.log(likelihoods + 1e-30)), slopes * rows.weights[:, None]
+    return float(-rows.weights @ likelihoods), slopes * rows.weights[:, None]
 
 
-def _lost_margins(rows: _Rows, moves: Floats, slack: Floats) -> tuple[float, Floats]:
+def _lost_margins(
+    rows: _Rows, moves: Floats, slack: Floats, unknown_weight: float
+) -> tuple[float, Floats]:
     """Return the sum of the squares of the harmful moves, and its slope by each logit."""
     own = (np.arange(len(moves)), rows.truths)
     known = rows.truths < moves.shape[1] - 1
     gains = (moves[:, :-1] - moves[own][:, None] - slack).clip(min=0) * known[:, None]
-    wrong_way = np.where(known, 1, -_UNKNOWN_WEIGHT).astype(np.float32)
+    wrong_way = np.where(known, 1, -unknown_weight).astype(np.float32)
     drifts = (moves[:, -1] * wrong_way).clip(min=0)
     slopes = 2 * np.column_stack([gains, drifts * wrong_way])
     slopes[own] -= 2 * gains.sum(axis=1)

@@ -31,6 +31,11 @@ class Memory:
     trained: Sequence[Example]
     taught: Sequence[Example] = ()
 
+    @property
+    def trained_labels(self) -> int:
+        """How many labels the network itself scores."""
+        return int(self.trained[0].logits.shape[1]) - 1
+
     def as_file(self) -> bytes:
         """Return the file's content. An embedding takes a byte a value, and groups lose names."""
         examples = [*self.trained, *self.taught]

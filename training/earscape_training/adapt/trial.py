@@ -17,14 +17,18 @@ from earscape_training.data.clip import UNKNOWN
 # Chosen on groups of the training split, with models that had not been trained on them.
 _FOR_SCENES = Settings(width=0.3, penalty=1, ridge=3e-4)
 _FOR_PLACES = Settings(width=0.5, penalty=0.3, ridge=3e-4)
-_FOR_DETECTORS = Settings(width=0.6, penalty=5, ridge=1e-4)
-_PENALTY_FACTORS = (1, 4, 16)
+_FOR_DETECTORS = Settings(width=0.35, penalty=5, ridge=1e-4)
+_FOR_NEW_LABELS = Settings(width=0.7, penalty=1, ridge=3e-4, unknown_weight=0.4)
+_ATTEMPTS = 4
 
 _FOLDS = 4
 _MOST_LOST = 0.01
+_MOST_TARGETS_LOST = 0.02
 _MOST_UNKNOWN_LOST = 0.05
+_MOST_UNKNOWN_CLAIMED = 0.15  # by a new label, whose sounds were unknown until now
 _MOST_OWN_TARGETS_LOST = 0.05
 _MOST_TAUGHT_LOST = 0.1
+_NOTABLE_LOSS = 0.03
 _FEWEST_WINDOWS = 16
 _MOST_WINDOWS = 256
 _MOST_TAUGHT = 1000
@@ -52,7 +56,7 @@ class Trial:
 def best_trial(
     examples: Sequence[Example], memory: Memory, parent: Correction | None, manifest: Manifest
 ) -> Trial:
-    """Raise the penalty until a correction is no worse than the parent, or return a refused one.
+    """Narrow the correction until it is no worse than the parent, or return a refused one.
 
     Args:
         examples: New ones, which the parent has not been taught.
@@ -60,14 +64,15 @@ def best_trial(
         parent: The parent's own correction, if it has one.
         manifest: The parent's, with any new labels.
     """
-    settings = _settings_for(manifest)
+    has_new_labels = len(manifest.labels) > memory.trained_labels
+    settings = _FOR_NEW_LABELS if has_new_labels else _settings_for(manifest)
     refused = []
-    for factor in _PENALTY_FACTORS:
-        stricter = replace(settings, penalty=settings.penalty * factor)
-        trial = _try(examples, memory, parent, manifest, stricter)
+    for _ in range(_ATTEMPTS):
+        trial = _try(examples, memory, parent, manifest, settings)
         if not trial.refusal:
             return trial
         refused.append(trial)
+        settings = replace(settings, width=settings.width * 0.55, penalty=settings.penalty * 2)
     return min(refused, key=lambda trial: trial.forgets)
 
 
@@ -99,7 +104,7 @@ def _try(
     for new, unseen in _folds(examples):
         held_out.add(unseen, parent, fit(new, memory.trained), manifest)
     knew = Tally("what it knew")
-    for trained, unseen in _folds(memory.trained, 2):
+    for trained, unseen in _folds(memory.trained):
         knew.add(unseen, parent, fit(examples, trained), manifest)
     correction = fit(examples, memory.trained)
     if not knew.truths:
@@ -107,10 +112,9 @@ def _try(
     learned = Tally("your examples, as learned").add(examples, parent, correction, manifest)
     earlier = Tally("earlier corrections").add(memory.taught, parent, correction, manifest)
 
-    shown = [*labels, UNKNOWN]
-    rows = [*learned.rows(shown), *held_out.rows(shown), *earlier.rows(()), *knew.rows(shown)]
+    rows = _rows_to_show(learned, held_out, earlier, knew, manifest)
     taught = [*memory.taught, *(_windows_to_learn(example, manifest) for example in examples)]
-    forgotten = next(_forgotten(knew, earlier, manifest), None)
+    forgotten = next(_forgotten(knew, earlier, manifest, labels[memory.trained_labels :]), None)
     refusal = forgotten or held_out.loss_over(0) or learned.loss_over(0)
     if not isinstance(manifest, ClassifierManifest):
         refusal = refusal or held_out.loss_over(_MOST_OWN_TARGETS_LOST, labels[0])
@@ -120,19 +124,37 @@ def _try(
     return Trial(correction, kept, rows, refusal, forgets=bool(forgotten))
 
 
-def _forgotten(knew: Tally, earlier: Tally, manifest: Manifest) -> Iterator[str]:
-    losses = [knew.loss_over(_MOST_LOST), knew.loss_over(_MOST_UNKNOWN_LOST, UNKNOWN)]
-    if not isinstance(manifest, ClassifierManifest):  # fewer false alarms must not hide lost saws
-        losses.append(knew.loss_over(_MOST_LOST, manifest.label_names[0]))
+def _rows_to_show(
+    learned: Tally, held_out: Tally, earlier: Tally, knew: Tally, manifest: Manifest
+) -> list[Comparison]:
+    """Return the totals, a detector's two labels, and the labels that a classifier lost on."""
+    labels = manifest.label_names
+    if not isinstance(manifest, ClassifierManifest):
+        return [*learned.rows(), *held_out.rows(labels), *earlier.rows(), *knew.rows(labels)]
+    rows = [*learned.rows(), *held_out.rows(labels), *earlier.rows()]
+    rows += knew.without(UNKNOWN).rows(labels)
+    shown = [row for row in rows if row.label is None or row.before - row.after >= _NOTABLE_LOSS]
+    return shown + ([knew.row(UNKNOWN)] if UNKNOWN in knew.truths else [])
+
+
+def _forgotten(
+    knew: Tally, earlier: Tally, manifest: Manifest, new_labels: Sequence[str]
+) -> Iterator[str]:
+    if isinstance(manifest, ClassifierManifest):
+        most_unknown = _MOST_UNKNOWN_CLAIMED if new_labels else _MOST_UNKNOWN_LOST
+        losses = [
+            knew.without(UNKNOWN).loss_over(_MOST_LOST),
+            knew.loss_over(most_unknown, UNKNOWN),
+        ]
+    else:  # by label, since fewer false alarms must not hide lost saws
+        losses = [knew.loss_over(_MOST_TARGETS_LOST, label) for label in manifest.label_names]
     return filter(None, [*losses, earlier.loss_over(_MOST_TAUGHT_LOST)])
 
 
-def _folds(
-    examples: Sequence[Example], most: int = _FOLDS
-) -> Iterator[tuple[list[Example], list[Example]]]:
+def _folds(examples: Sequence[Example]) -> Iterator[tuple[list[Example], list[Example]]]:
     """Yield examples to fit and to hold out, with each label's groups spread over the folds."""
     labels = {example.group: example.label for example in examples}
-    count = min(most, len(labels))
+    count = min(_FOLDS, len(labels))
     folds = {group: n % count for n, group in enumerate(sorted(labels, key=labels.__getitem__))}
     for fold in range(count if count > 1 else 0):
         yield (

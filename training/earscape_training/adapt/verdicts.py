@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from earscape.monitor.store import read_verdicts
-
 from earscape.io.console import say, tracked
 from earscape.io.names import name_key
 from earscape.models.manifest import ClassifierManifest, Manifest
+from earscape.monitor.store import read_verdicts
 from earscape_training.adapt.labels import FEWEST_EXAMPLES
 from earscape_training.data.clip import UNKNOWN, Clip
 
