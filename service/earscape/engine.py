@@ -1,14 +1,16 @@
 """The one entry that every interface calls."""
 
 from collections.abc import Callable, Iterable, Iterator
-from os import PathLike
+from contextlib import contextmanager
+from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
 
 from earscape.audio.limits import Limits
 from earscape.audio.options import AudioOptions
-from earscape.audio.source import Audio
+from earscape.audio.recorders import RecordingInfo, recording_info
+from earscape.audio.source import Audio, opened
 from earscape.errors import naming
 from earscape.features.frames import Frames
 from earscape.features.overview import OVERVIEW_FEATURES, Overview
@@ -24,10 +26,9 @@ from earscape.settings import Settings
 from earscape.streaming.config import ListenConfig
 from earscape.streaming.session import Session
 from earscape.tasks.base import O, R, Task
-from earscape.tasks.clock import add_clock_times
 from earscape.tasks.egocentric import EGOCENTRIC, EgocentricOptions
 from earscape.tasks.methods import TaskMethods
-from earscape.tasks.results import envelope
+from earscape.tasks.results import Recorder, envelope
 
 
 class Engine(TaskMethods):
@@ -56,6 +57,8 @@ class Engine(TaskMethods):
         audio: Audio,
         options: O,
         on_windows: Callable[[Scored], None] = lambda _: None,
+        *,
+        name: str | None = None,
     ) -> R:
         """Run any task on one recording.
 
@@ -64,6 +67,8 @@ class Engine(TaskMethods):
             audio: A path, a file's bytes, an open binary file, or an array.
             options: Of the task's own type.
             on_windows: Also gets each run of scored windows.
+            name: The file's name, if `audio` is no path. Unless the options have a `start_time`,
+                it is taken from the file's metadata, or else from its name.
 
         Returns:
             The task's result, with its cost.
@@ -76,13 +81,16 @@ class Engine(TaskMethods):
             model = self.registry.get(task.model_task, options.model)
             analyser = task.analyser(model.manifest_as(task.manifest), options)
             pipeline = Pipeline(task.pipeline(model, options, self.registry), options, self._limits)
-            for scored in pipeline.read(audio):
-                analyser.push(scored)
-                on_windows(scored)
+            with _with_info(audio, name) as (source, recording):
+                for scored in pipeline.read(source):
+                    analyser.push(scored)
+                    on_windows(scored)
             info = pipeline.audio_info
-            common = envelope(info, options.start_time, model, self.meter.usage(0))
+            common = envelope(info, None, model, self.meter.usage(0))
             result = task.result(**analyser.finish(info), **common)
-            add_clock_times(options.start_time, result.spans())
+            result.set_clock(options.start_time or recording.start)
+            if recording.serial or recording.latitude is not None:
+                result.recorder = Recorder.model_validate(recording, from_attributes=True)
         result.usage = self.meter.usage(clock.seconds)
         return result
 
@@ -127,3 +135,15 @@ class Engine(TaskMethods):
             if len(frames):
                 overview.push(frames.values)
         return overview
+
+
+@contextmanager
+def _with_info(audio: Audio, name: str | None) -> Iterator[tuple[Audio, RecordingInfo]]:
+    """Open a recording, and tell what its metadata and its name say."""
+    if isinstance(audio, np.ndarray):
+        yield audio, recording_info(None, name)
+        return
+    if isinstance(audio, str | PathLike):
+        name = fspath(audio)
+    with opened(audio) as file:
+        yield file, recording_info(file, name)

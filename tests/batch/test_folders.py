@@ -3,17 +3,21 @@ import os
 import pty
 import subprocess
 from datetime import datetime
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import matplotlib.image
 import numpy as np
+import pyarrow.parquet
 import pytest
 import soundfile
 
-from earscape.batch.jobs import Clock, zone_named
+from earscape.audio.recorders import recording_info
+from earscape.batch.jobs import places_of
+from earscape.batch.zones import Clock, zone_named
 from tests.support.data import rows_in, write_files
+from tests.support.models import copy_bundled
 from tests.support.server import COMMAND, assert_one_line_error, earscape
-from tests.support.sounds import sample, saw
+from tests.support.sounds import sample, saw, silence
 
 
 def _run(card, *flags, task="chainsaw"):
@@ -53,13 +57,14 @@ def test_a_card_of_recordings(card):
     ],
 )
 def test_times_in_names(name, expected):
-    start = Clock().start_of(Path(name))
-    assert (start and start.isoformat()) == expected
+    start = recording_info(None, name).start
+    assert (start and Clock().true_time(start).isoformat()) == expected
 
 
 def test_a_recorder_that_was_set_to_local_time():
-    clock = Clock(names_in=zone_named("Europe/Paris"))
-    assert clock.start_of(Path("20260714_053000.wav")).isoformat() == "2026-07-14T05:30:00+02:00"
+    start = recording_info(None, "20260714_053000.wav").start
+    true_time = Clock(zone_named("Europe/Paris")).true_time(start)
+    assert true_time.isoformat() == "2026-07-14T05:30:00+02:00"
 
 
 def test_files_with_and_without_a_time_share_their_columns(tmp_path):
@@ -166,3 +171,69 @@ def test_wrong_flags(card, flags, word):
 
 def test_a_folder_without_recordings(tmp_path):
     assert_one_line_error(earscape("scene", tmp_path), "no recordings")
+
+
+def test_what_is_no_recording_is_counted_and_a_bin_is_skipped(tmp_path):
+    files = {"a.wav": sample("car"), "notes.pdf": b"%PDF", "#recycle/old.wav": sample("car")}
+    done = earscape("scene", write_files(tmp_path, files), "--format", "csv")
+    assert len(rows_in(done.stdout)) == 1
+    assert "1 .pdf" in done.stderr
+
+
+def test_two_drives_become_two_folders():
+    places = places_of([PureWindowsPath("D:/card/ridge"), PureWindowsPath("E:/card")])
+    assert list(places.values()) == ["D/card/ridge/", "E/card/"]
+
+
+def test_the_longest_names_get_their_clips_and_labels(tmp_path):
+    write_files(tmp_path, {f"in/{'é' * 124}{n}.wav": saw(4) for n in (10, 11)})
+    flags = ("--clips", "clips", "--format", "audacity", "--output", "labels")
+    done = earscape("chainsaw", "in", *flags, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert [len(list(tmp_path.glob(f"{made}/in/*"))) for made in ("clips", "labels")] == [2, 2]
+
+
+def test_a_full_disk_under_the_clips_is_one_line(card, tmp_path):
+    limited = ["sh", "-c", 'trap "" XFSZ; ulimit -f 20; exec "$@"', "-", *COMMAND]
+    path = card / "ridge/20260314_053000.WAV"
+    done = earscape("chainsaw", path, "--clips", tmp_path, command=limited)
+    assert_one_line_error(done, "20260314_053000.WAV-000", "disk full")
+    assert not list(tmp_path.rglob("*.wav"))
+
+
+@pytest.mark.parametrize("task", ["scene", "timeline", "chainsaw"])
+def test_raven_names_the_channel_that_has_the_sound(tmp_path, task):
+    write_files(tmp_path, {"right.wav": np.column_stack([silence(6), saw(6)])})
+    done = earscape(task, tmp_path / "right.wav", "--format", "raven")
+    assert {row["Channel"] for row in rows_in(done.stdout, "\t")} == {"2"}
+
+
+def test_a_csv_with_accents_opens_in_excel_and_a_plain_one_has_no_mark(tmp_path):
+    write_files(tmp_path, {"Forêt.wav": sample("car"), "wood.wav": sample("car")})
+    for name, start in (("Forêt", b"\xef\xbb\xbffile,"), ("wood", b"file,")):
+        earscape("scene", f"{name}.wav", "--format", "csv", "--output", name, cwd=tmp_path)
+        assert (tmp_path / name).read_bytes().startswith(start)
+
+
+def test_every_row_has_its_source_its_model_and_times_of_one_width(card, engine, tmp_path):
+    rows = rows_in(_run(card, "--format", "csv").stdout)
+    assert [row["source"] for row in rows] == ["ridge", "ridge", "river", "river"]
+    assert {row["model"] for row in rows} == {engine.registry.get("chainsaw").reference}
+    assert {len(row[name]) for row in rows for name in ("start_time", "end_time")} == {29}
+    _run(card, "--format", "parquet", "--output", tmp_path / "rows.parquet")
+    typed = pyarrow.parquet.read_table(tmp_path / "rows.parquet").to_pylist()
+    assert [row["start_time"] for row in typed] == [
+        datetime.fromisoformat(row["start_time"]) for row in rows
+    ]
+    assert [row["detected"] for row in typed] == [True, False, True, False]
+
+
+def test_a_relabelled_detector_speaks_of_its_own_label(tmp_path):
+    labels = [{"name": "gunshot"}, {"name": "background"}]
+    copy_bundled(tmp_path / "models", "guns", 1, "chainsaw", labels=labels)
+    write_files(tmp_path, {"a.wav": saw(6)})
+    for form in ("csv", "json", "raven", "audacity"):
+        flags = ("--models", "models", "--model", "guns", "--format", form)
+        text = earscape("chainsaw", "a.wav", *flags, cwd=tmp_path).stdout
+        assert "gunshot" in text
+        assert "chainsaw" not in text

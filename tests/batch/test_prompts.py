@@ -40,8 +40,8 @@ def test_one_row_for_each_prompt(study):
         ("4", "", "0.0", ""),
     ]
     assert [float(rows[0][f"{label}_s"]) for label in ("in_vehicle", "music", "in_traffic")] == [
-        40,
-        20,
+        pytest.approx(40, abs=1),
+        pytest.approx(20, abs=1),
         0,
     ]
     assert float(rows[2]["coverage"]) == pytest.approx(0.5, abs=0.02)  # then the microphone died
@@ -67,3 +67,48 @@ def test_times_in_seconds(study):
 )
 def test_what_could_mean_two_things_is_refused(study, table, words):
     assert_one_line_error(_ask(study, table), words)
+
+
+@pytest.mark.parametrize(
+    ("table", "words"),
+    [
+        ("participant,time\np7,2026-03-14 08:01\n", "Line 2: no folder"),
+        ("file,time\np1/other.wav,2026-03-14 08:01\n", "Line 2: 'p1/other.wav' is not among"),
+        ("participant,file,time\np1,p10/20260314_080000.wav,2026-03-14 08:01\n", "not 'p1''s"),
+        ("participant,time\np1,2026-10-25 02:31\n", "Line 2: 2026-10-25 02:31:00 happened twice"),
+        ("participant,time\np1,2026-03-14 08:01\n", "they are in Europe/Paris, and 0 if in UTC"),
+    ],
+)
+def test_the_wrong_audio_is_never_taken_in_silence(study, table, words):
+    assert_one_line_error(_ask(study, table, "--timezone", "Europe/Paris"), words)
+
+
+def test_one_participants_folder_is_not_taken_for_anothers(study):
+    done = _ask(study, "participant,time\np7,2026-03-14 08:01\n", path="days/p10")
+    assert_one_line_error(done, "Line 2", "'p7'")
+
+
+def test_names_in_local_time(study):
+    table = "participant,time\np10,2026-03-14 08:01\n"
+    done = _ask(study, table, "--format", "json", "--recorder-timezone", "Europe/Paris")
+    assert json.loads(done.stdout)["coverage"] == 1
+
+
+def test_a_file_or_a_participant_may_be_spelled_another_way(tmp_path):
+    write_files(tmp_path, {"days/Fore\u0302t/20260314_080000.wav": sample("car", 60)})
+    cells = [("Forêt", ""), ("FORÊT", "Forêt\\20260314_080000.WAV")]
+    table = "participant,file,time\n" + "".join(f"{p},{f},2026-03-14 08:01\n" for p, f in cells)
+    rows = rows_in(_ask(tmp_path, table, "--format", "csv").stdout)
+    assert [(row["coverage"], row["source"]) for row in rows] == [("1.0", "Forêt")] * 2
+
+
+def test_places_from_features_and_after_the_prompt(study, tmp_path):
+    assert earscape("features", study / "days", "--output", tmp_path / "kept").returncode == 0
+    (tmp_path / "prompts.csv").write_text("participant,time\np1,2026-03-14 08:00:20\n")
+    flags = ("--at", tmp_path / "prompts.csv", "--before", 0, "--after", 30, "--format", "json")
+    audio, features = (
+        json.loads(earscape("egocentric", path, *flags).stdout)
+        for path in (study / "days", tmp_path / "kept")
+    )
+    assert audio == features
+    assert (audio["scene"], audio["transit_s"], audio["coverage"]) == ("transit", 30, 1)

@@ -1,25 +1,22 @@
 import io
+import shutil
 import signal
-import subprocess
-import sys
-from contextlib import ExitStack
 from functools import partial
 
 import psutil
 import pytest
-from distributed import Client
 from hypothesis import given
 from hypothesis import strategies as st
 
 from earscape import Engine
 from earscape.batch.journal import Journal
-from earscape.batch.work import Outcome
+from earscape.batch.outcomes import Outcome
+from tests.support.cluster import dask_cluster
 from tests.support.server import (
     COMMAND,
     assert_one_line_error,
     earscape,
     eventually,
-    free_port,
     running,
 )
 
@@ -95,20 +92,7 @@ def test_both_files_may_be_cut_anywhere(tmp_path_factory, journal_share, output_
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_results(archive, expected, tmp_path):
-    address, quiet = (
-        f"tcp://127.0.0.1:{free_port()}",
-        {"stderr": subprocess.DEVNULL, "cwd": tmp_path},
-    )
-    local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-    dask = (sys.executable, "-m", "dask")
-    with ExitStack() as stack:
-        stack.enter_context(
-            running(*dask, "scheduler", *local, "--port", address.rpartition(":")[2], **quiet)
-        )
-        worker = (*dask, "worker", address, *local, "--nthreads", 1, "--no-nanny")
-        workers = [stack.enter_context(running(*worker, **quiet)) for _ in range(2)]
-        watcher = stack.enter_context(Client(address, timeout=60))
-        watcher.wait_for_workers(2, timeout=60)
+    with dask_cluster(tmp_path) as (address, workers, watcher):
         flags = ("--format", "csv", "--output", tmp_path / "out", "--cluster", address)
         with running(*COMMAND, "chainsaw", archive, *flags) as process:
             _until_some_are_done(tmp_path)
@@ -117,3 +101,15 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(archive, expected,
             assert process.wait(120) == 0
         assert len(watcher.nthreads()) == 1
     assert (tmp_path / "out").read_text() == expected["csv"]
+
+
+def test_two_runs_cannot_share_a_folder_of_labels(archive, tmp_path):
+    arguments = ["chainsaw", archive, "--format", "audacity", "--output", tmp_path / "out"]
+    with running(*COMMAND, *arguments) as process:
+        eventually((tmp_path / "out.unfinished").exists)
+        eventually(lambda: (tmp_path / "out.unfinished").stat().st_size)
+        process.send_signal(signal.SIGSTOP)
+        shutil.rmtree(tmp_path / "out", ignore_errors=True)  # as before its first file is done
+        second = earscape(*arguments, "--threshold", 0.9)
+        process.kill()
+    assert_one_line_error(second, "Another run")

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from importlib.metadata import version
 
 import pytest
 
@@ -14,10 +15,11 @@ WIND, JOURNEY = ROOT / "samples/wind.wav", ROOT / "samples/journey.ogg"
 @pytest.mark.parametrize("task", ["scene", "timeline", "chainsaw", "egocentric"])
 def test_json_is_the_rest_response_plus_the_file(server, task):
     start = "2026-03-14T05:30:00Z"
-    done = earscape(task, WIND, JOURNEY, "--format", "json", "--gain-db", -3, "--start-time", start)
-    for line, path in zip(done.stdout.splitlines(), (WIND, JOURNEY), strict=True):
+    for path in (WIND, JOURNEY):
+        done = earscape(task, path, "--format", "json", "--gain-db", -3, "--start-time", start)
         expected = server.result(task, path.read_bytes(), gain_db=-3, start_time=start)
-        assert json.loads(line) | {"usage": 0} == expected | {"usage": 0, "file": str(path)}
+        added = {"usage": 0, "file": str(path), "source": "samples"}
+        assert json.loads(done.stdout) | {"usage": 0} == expected | added
 
 
 def test_the_table_and_the_csv_have_a_row_for_each_segment():
@@ -74,3 +76,7 @@ def test_output_never_replaces_a_file(tmp_path):
 )
 def test_a_wrong_option(arguments, word):
     assert_one_line_error(earscape("scene", WIND, *arguments), word)
+
+
+def test_the_version():
+    assert earscape("--version").stdout == f"earscape {version('earscape')}\n"

@@ -11,8 +11,8 @@ from earscape.errors import DamagedAudioError, EmptyAudioError
 
 # Float recorders keep peaks above full scale, but not 36 dB above it.
 _MAX_PEAK = 64
-_CLIPPING_LEVEL = 0.98  # the largest value of µ-law
-_CLIPPED_SHARE = 0.001
+CLIPPING_LEVEL = 0.98  # the largest value of µ-law
+CLIPPED_SHARE = 0.001
 
 
 class MonoStream:
@@ -38,7 +38,7 @@ class MonoStream:
     @property
     def clipped(self) -> bool:
         """Whether enough samples reached full scale to distort the sound."""
-        return self._clipped_samples > _CLIPPED_SHARE * self._source_samples
+        return self._clipped_samples > CLIPPED_SHARE * self._source_samples
 
     @property
     def channel(self) -> int:
@@ -80,8 +80,8 @@ class MonoStream:
             mono = np.ascontiguousarray(samples[:, self._channel or 0])
             peak = _checked_peak(mono)
         self._peak = max(self._peak, peak)  # of all blocks, since the selector holds samples back
-        if self._peak >= _CLIPPING_LEVEL:
-            self._clipped_samples += int(np.count_nonzero(np.abs(mono) >= _CLIPPING_LEVEL))
+        if self._peak >= CLIPPING_LEVEL:
+            self._clipped_samples += int(np.count_nonzero(np.abs(mono) >= CLIPPING_LEVEL))
         return self._resampler.push(mono, last=last) if self._resampler else mono
 
 

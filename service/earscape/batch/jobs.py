@@ -1,112 +1,133 @@
-"""Paths to the files to analyse, each with its clock time if that is known."""
+"""Paths to the files to analyse."""
 
 import os
-import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, tzinfo
-from pathlib import Path
-from zoneinfo import ZoneInfo
+from datetime import datetime
+from pathlib import Path, PurePath
 
+from earscape.audio.blocks import AudioShape
+from earscape.batch.sources import Source, folder_names
 from earscape.errors import InvalidOptionError
-from earscape.io.folders import AUDIO_SUFFIXES, files_in
+from earscape.io.folders import describe_left_out, recordings_in
+from earscape.tasks.results import Recorder
 
 STANDARD_INPUT = "-"
 
-_FEATURE_SUFFIXES = (".npy", ".csv", ".csv.gz", ".tsv")
-_TIME_IN_A_NAME = re.compile(r"(?<!\d)(\d{8})[_T-](\d{6})(?!\d)", re.ASCII)
 
-
-@dataclass(frozen=True)
+@dataclass(slots=True, eq=False)
 class Job:
-    """One file."""
+    """One file. Its paths are text, since a run may hold a million of them.
 
-    name: str  # as the user would type it
-    path: Path  # absolute, since a worker may be anywhere
-    place: Path  # relative, with its folder: for the files that are made from it
-    start_time: datetime | None
+    Attributes:
+        name: As the user would type it.
+        absolute: Since a worker may be anywhere.
+        place: Relative, with its folder: for the files that are made from it.
+        size: In bytes. It is 0 for a pipe.
+        source: What recorded it.
+        start: The true time of its first sample, if that is known.
+        recorder: What it says of its recorder, with its source's position in place of its own.
+        shape: Its length, rate and channels, if it may have to be joined to others.
+    """
+
+    name: str
+    absolute: str
+    place: str
     size: int
+    source: Source
+    start: datetime | None = None
+    recorder: Recorder | None = None
+    shape: AudioShape | None = None
 
+    @property
+    def path(self) -> Path:
+        """Its absolute path."""
+        return Path(self.absolute)
 
-@dataclass(frozen=True)
-class Clock:
-    """How to tell when a file starts, and in which zone to say so."""
+    @property
+    def is_pipe(self) -> bool:
+        """Whether it can be read only once, and only by this process."""
+        return self.name == STANDARD_INPUT or (not self.size and self.path.is_fifo())
 
-    start_time: datetime | None = None
-    shown_in: tzinfo | None = None
-    names_in: tzinfo = UTC
-
-    def start_of(self, path: Path) -> datetime | None:
-        """Return the given start, or else the time in a name such as `20260314_053000.WAV`."""
-        start = self.start_time
-        if start is None and (found := _TIME_IN_A_NAME.search(path.name)):
-            with suppress(ValueError, OverflowError):  # digits that only look like a date
-                start = datetime.fromisoformat("T".join(found.groups()))
-                return start.replace(tzinfo=self.names_in).astimezone(
-                    self.shown_in or self.names_in
-                )
-            return None
-        return self.placed(start) if start and self.shown_in else start
-
-    def placed(self, time: datetime) -> datetime:
-        """Return a time in the zone that is shown, which is also that of a time with no offset."""
-        zone = self.shown_in or self.names_in
-        return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
-
-
-def zone_named(name: str) -> tzinfo:
-    """Read a zone's name, or an offset from UTC."""
-    try:
-        if offset := re.fullmatch(r"(?:UTC)?([+-])(\d\d?)(?::?(\d\d))?", name):
-            sign, hours, minutes = offset.groups("00")
-            return datetime.strptime(f"{sign}{hours:0>2}{minutes}", "%z").tzinfo or UTC
-        return ZoneInfo(name)
-    except (KeyError, ValueError, OSError) as error:
-        raise InvalidOptionError(
-            f"There is no time zone {name!r}; give one such as Asia/Kuching, UTC or +08:00."
-        ) from error
+    @property
+    def duration_s(self) -> float:
+        """The length that its header states, or 0 if that was not asked."""
+        return self.shape.duration_s if self.shape else 0
 
 
 def find_jobs(
-    paths: Sequence[Path], clock: Clock, *, features: bool, ours: Collection[Path]
+    paths: Sequence[Path],
+    *,
+    features: bool = False,
+    ours: Collection[Path] = (),
+    notes: list[str] | None = None,
 ) -> list[Job]:
-    """Return the files that are named or are in the folders, without what the run itself writes."""
-    suffixes = AUDIO_SUFFIXES + _FEATURE_SUFFIXES * features
+    """Return the files that are named or are in the folders, each with its folder for a source.
+
+    Args:
+        paths: Files and folders.
+        features: Whether files of features count as recordings.
+        ours: What the run itself writes, and so must not read.
+        notes: Gets a sentence on the files in the folders that are no recordings.
+
+    Raises:
+        InvalidOptionError: A folder has no recordings.
+    """
     written = tuple(_absolute(path) + os.sep for path in ours)
-    found: dict[str, Path] = {}
+    left_out: Counter[str] = Counter()
+    found: dict[str, str] = {}
     for path in paths:
-        for file in _inside(path, suffixes, written) if path.is_dir() else [path]:
-            found.setdefault(_absolute(file), file)
-    # One level above all the files, so that even a single recorder's folder is kept.
-    root = Path(os.path.commonpath([Path(absolute).parent for absolute in found])).parent
-    return [
-        Job(
-            str(file),
-            Path(absolute),
-            Path(absolute).relative_to(root),
-            clock.start_of(file),
-            _size(file),
+        for file in _inside(path, features, written, left_out) if path.is_dir() else [path]:
+            found.setdefault(_absolute(file), str(file))
+    if left_out and notes is not None:
+        notes.append(describe_left_out(left_out))
+    folders = {text: Path(text) for text in {os.path.split(absolute)[0] for absolute in found}}
+    sources = {path: Source(name) for path, name in folder_names(folders.values()).items()}
+    places = places_of(folders.values())
+    jobs = []
+    for absolute, name in found.items():
+        folder, own_name = os.path.split(absolute)
+        place = places[folders[folder]] + own_name
+        source = Source(name) if name == STANDARD_INPUT else sources[folders[folder]]
+        jobs.append(Job(name, absolute, place, _size(absolute), source))
+    return jobs
+
+
+def places_of(folders: Collection[PurePath]) -> dict[PurePath, str]:
+    """Return each absolute folder from the lowest one that holds them all, with a slash after.
+
+    That one is kept, so that even a single recorder's name is. Two drives become two folders.
+    """
+    shared = len(os.path.commonprefix([folder.parts for folder in folders]))  # noqa: RUF071
+    places = {}
+    for folder in folders:
+        parts = (part.strip(":\\/") for part in folder.parts[max(0, shared - 1) :])
+        places[folder] = "".join(f"{part}/" for part in parts if part)
+    return places
+
+
+def _inside(
+    folder: Path, features: bool, written: tuple[str, ...], left_out: Counter[str]
+) -> Iterator[Path]:
+    empty = True
+    for file in recordings_in(folder, features=features, left_out=left_out):
+        if not (written and (_absolute(file) + os.sep).startswith(written)):
+            empty = False
+            yield file
+    if empty:
+        others = describe_left_out(left_out)
+        raise InvalidOptionError(
+            f"{folder} has no recordings in it, at any depth. {others}".strip()
         )
-        for absolute, file in found.items()
-    ]
-
-
-def _inside(folder: Path, suffixes: tuple[str, ...], written: tuple[str, ...]) -> Iterator[Path]:
-    files = [
-        f for f in files_in(folder, suffixes) if not (_absolute(f) + os.sep).startswith(written)
-    ]
-    if not files:
-        raise InvalidOptionError(f"{folder} has no recordings in it, at any depth.")
-    yield from files
 
 
 def _absolute(path: Path) -> str:
     return os.path.abspath(path)  # noqa: PTH100 (resolving would lose a link's own folder and name)
 
 
-def _size(path: Path) -> int:
+def _size(path: str) -> int:
     try:
-        return path.stat().st_size
+        return os.stat(path).st_size  # noqa: PTH116
     except OSError:  # it is reported when its turn comes
         return 0

@@ -7,52 +7,74 @@ whole line's: no row is lost, and none is repeated.
 import json
 import sys
 import zlib
-from dataclasses import replace
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from earscape.batch.work import Outcome
+from earscape.batch.outcomes import Outcome
 from earscape.errors import InvalidOptionError
 from earscape.observability.energy import Usage
 from earscape.tasks.results import Stretch
 
-if sys.platform != "win32":
+if sys.platform == "win32":
+    import msvcrt
+else:
     import fcntl
 
 
 def journal_of(output: Path) -> Path:
     """Return where an output's journal is."""
-    absolute = output.absolute()
-    return absolute.with_name(f"{absolute.name}.unfinished")
+    real = output.resolve()
+    return real.with_name(f"{real.name}.unfinished")
 
 
 class Journal:
-    """One run's record. `identity` is all that decides the results."""
+    """One run's record, which only one process can have open.
+
+    Args:
+        output: The run's file or folder.
+        identity: All that decides its results.
+
+    Attributes:
+        is_new: Whether no earlier start left it.
+        scores_path: Where the run may keep scores, which go when the journal does.
+
+    Raises:
+        InvalidOptionError: Another run has it open, or another command left it.
+    """
 
     def __init__(self, output: Path, identity: str) -> None:
-        self._output, self._path = output, journal_of(output)
+        self._output = output
+        self._path = journal_of(output)
+        self.scores_path = self._path.with_suffix(".scores.unfinished")
         self._file = self._path.open("a+b")
-        self._lock()
         self._file.seek(0)
+        self._lock()
         self._header = f"{json.dumps(identity)}\n".encode()
         first = self._file.readline()
-        if first.endswith(b"\n") and first != self._header:
+        self.is_new = first != self._header
+        if self.is_new and first.endswith(b"\n"):
             raise InvalidOptionError(
                 f"{output} is from another command, which did not finish; run that again, or "
                 f"remove it and {self._path.name}."
             )
-        if first != self._header:
+        if self.is_new:
             self._file.truncate(0)
             self._append(self._header)
+            self.scores_path.unlink(missing_ok=True)
 
-    def replay(self, written: BinaryIO | None) -> list[Outcome]:
-        """Return the outcomes so far, and cut the output and this record back to them."""
-        outcomes, ours, theirs = [], self._file.seek(len(self._header)), 0
+    def replay(self, written: BinaryIO | None) -> Iterator[Outcome]:
+        """Yield the outcomes so far, and then cut the output and this record back to them.
+
+        Raises:
+            InvalidOptionError: The output has been edited.
+        """
+        ours = self._file.seek(len(self._header))
+        theirs = 0
         for line in self._file:
             if not line.endswith(b"\n") or b"\0" in line:
                 break
-            fields = json.loads(line)
-            length, checksum = fields.pop("wrote")
+            (length, checksum), *facts, usage, channel, started, heard, rows = json.loads(line)
             text = written.read(length) if written else b""
             if len(text) < length or b"\0" in text:  # a power cut, before it reached the disk
                 break
@@ -61,24 +83,37 @@ class Journal:
                     f"{self._output} has changed since its run stopped; to start again, remove it "
                     f"and {self._path.name}."
                 )
-            outcome = Outcome(**fields)
-            stretches = [Stretch(*stretch) for stretch in outcome.stretches]
-            outcomes.append(replace(outcome, usage=Usage(**fields["usage"]), stretches=stretches))
-            ours, theirs = ours + len(line), theirs + length
+            name, start_s, duration_s = facts
+            started, heard = ([Stretch(*each) for each in part] for part in (started, heard))
+            yield Outcome(
+                name, None, start_s, duration_s, Usage(**usage), channel, started, heard, rows
+            )
+            ours += len(line)
+            theirs += length
         self._file.truncate(ours)
         if written:
             written.truncate(written.seek(theirs))
-        return outcomes
 
     def record(self, outcome: Outcome, text: bytes) -> None:
         """Note an outcome, once `text` has been written for it."""
-        fields = {**vars(outcome), "wrote": (len(text), zlib.crc32(text))}
-        self._append(f"{json.dumps(fields, default=dict)}\n".encode())
+        wrote = (len(text), zlib.crc32(text))
+        facts = (outcome.name, outcome.start_s, outcome.duration_s, outcome.usage, outcome.channel)
+        line = json.dumps(
+            [wrote, *facts, outcome.started, outcome.heard, outcome.rows], default=dict
+        )
+        self._append(f"{line}\n".encode())
+
+    def forget(self) -> None:
+        """Drop all that was recorded."""
+        self._file.truncate(len(self._header))
 
     def finish(self) -> None:
         """Remove the record: the output is whole."""
+        self.scores_path.unlink(missing_ok=True)
+        if sys.platform == "win32":  # which cannot remove an open file
+            self._file.close()
+        self._path.unlink()  # before the lock goes, or another run could resume a finished one
         self._file.close()
-        self._path.unlink()
 
     def _append(self, line: bytes) -> None:
         self._file.write(line)
@@ -86,7 +121,11 @@ class Journal:
 
     def _lock(self) -> None:
         try:
-            if sys.platform != "win32":
+            if sys.platform == "win32":
+                msvcrt.locking(self._file.fileno(), msvcrt.LK_NBLCK, 1)
+            else:
                 fcntl.lockf(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if not self._path.exists():  # its run ended after we opened it
+                raise BlockingIOError
         except (BlockingIOError, PermissionError) as error:
             raise InvalidOptionError(f"Another run is writing {self._output} now.") from error

@@ -10,25 +10,52 @@ from earscape.tasks import AnyTask
 
 
 class Format(StrEnum):
-    """The forms of a task's results."""
+    """The forms of a run's results. Each has its writer in `WRITERS`."""
 
     TABLE = "table"
     JSON = "json"
     CSV = "csv"
+    PARQUET = "parquet"
+    GEOJSON = "geojson"
     RAVEN = "raven"
     AUDACITY = "audacity"
 
 
-_ROW_FORMATS = {Format.TABLE, Format.CSV}
+class By(StrEnum):
+    """What one row of totals stands for, within its source."""
+
+    SOURCE = "source"
+    DAY = "day"
+    HOUR = "hour"
 
 
-class Request(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
-    """Where a run's results go, in which form, and who works them out."""
+class SourceOptions(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    """How files become sources with true times, and who works on them."""
 
-    output_format: Format = Field(default=Format.TABLE, serialization_alias="format")
+    sources: FilePath | None = Field(
+        default=None, description="A table of sources' names, positions, zones, clocks and groups."
+    )
+    timezone: str | None = Field(
+        default=None,
+        description="To show times in, such as Asia/Kuching. By default the recorder's.",
+    )
+    recorder_timezone: str | None = Field(
+        default=None, description="That of the files' times that state none. The default is UTC."
+    )
+    workers: int | None = Field(default=None, ge=1, description="Processes. By default one a core.")
+
+
+class Request(SourceOptions, frozen=True):
+    """Where a run's results go, and in which form."""
+
+    output_format: Format = Field(
+        default=Format.TABLE, serialization_alias="format", description="Of the results."
+    )
     output: Path | None = Field(
         default=None, description="A new file. Run the same command again to resume."
     )
+    by: By | None = Field(default=None, description="Give each source's totals in place of rows.")
+    report: Path | None = Field(default=None, description="Write a report to a new .html file.")
     plot: Path | None = Field(
         default=None, description="Draw the results in a new .png, .svg or .pdf."
     )
@@ -38,20 +65,16 @@ class Request(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         default=None, description="A table of prompts: give one row for each."
     )
     before: float = Field(
-        default=300, ge=1, le=1e6, description="With --at: the seconds to look back."
+        default=300, ge=0, le=1e6, description="With --at: the seconds to look back."
+    )
+    after: float = Field(
+        default=0, ge=0, le=1e6, description="With --at: the seconds to look ahead."
     )
     mean_from: list[Path] | None = Field(
         default=None,
-        description="The participant's files or folder, for a model that needs their mean.",
+        description="For a model that needs a participant's mean: the files or folder to take it "
+        "from. By default each source's own.",
     )
-    timezone: str | None = Field(
-        default=None,
-        description="For clock times, such as Asia/Kuching. By default the recorder's.",
-    )
-    recorder_timezone: str | None = Field(
-        default=None, description="That of the times in files' names. The default is UTC."
-    )
-    workers: int | None = Field(default=None, ge=1, description="Processes. By default one a core.")
     cluster: str | None = Field(
         default=None, description="The address of a Dask scheduler to work on."
     )
@@ -59,29 +82,26 @@ class Request(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     @staticmethod
     def fields_not_for(task: AnyTask) -> set[str]:
         """Return the fields that mean nothing to a task."""
-        unused = {"at", "before"} if task.finds_events else {"ranked", "clips"}
+        unused = {"at", "before", "after"} if task.finds_events else {"ranked", "clips"}
         if "participant_mean" not in task.options.model_fields:
             unused.add("mean_from")
         return unused
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        if self.ranked and self.output_format not in _ROW_FORMATS:
-            raise ValueError("--ranked orders a table or CSV; in JSON each event has its rank.")
-        if self.at and self.output_format not in {*_ROW_FORMATS, Format.JSON}:
-            raise ValueError("--at gives a table, CSV or JSON.")
+        if self.by and (self.at or self.ranked):
+            raise ValueError("--by gives rows of its own, and so do --at and --ranked; choose one.")
+        if self.before + self.after < 1:
+            raise ValueError("--before and --after must add up to at least 1 s.")
         if self.plot and self.plot.suffix.lower() not in {".png", ".svg", ".pdf"}:
             raise ValueError("--plot must end in .png, .svg or .pdf.")
+        if self.report and self.report.suffix.lower() not in {".html", ".htm"}:
+            raise ValueError("--report must end in .html.")
         if len({path.absolute() for path in self.made}) < len(self.made):
-            raise ValueError("--output, --plot and --clips need different paths.")
+            raise ValueError("--output, --report, --plot and --clips need different paths.")
         return self
 
     @property
     def made(self) -> list[Path]:
         """The files and folders that the run writes."""
-        return [path for path in (self.output, self.plot, self.clips) if path]
-
-    @property
-    def holds_rows(self) -> bool:
-        """Whether no row can be written before the last file is done."""
-        return not self.at and (self.ranked or self.output_format == Format.TABLE)
+        return [path for path in (self.output, self.report, self.plot, self.clips) if path]

@@ -2,158 +2,187 @@
 
 import hashlib
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
-from datetime import UTC
+from importlib.metadata import version
+from itertools import groupby
 from pathlib import Path
+from typing import Protocol
 
-from earscape.batch import formats
-from earscape.batch.jobs import STANDARD_INPUT, Clock, Job, find_jobs, zone_named
-from earscape.batch.prompts import Prompt, prompt_rows, read_prompts
-from earscape.batch.request import Format, Request
-from earscape.batch.rows import rank
-from earscape.batch.sinks import is_resuming, open_sink
-from earscape.batch.totals import Totals
-from earscape.batch.work import Outcome, Plan, engine_for
-from earscape.batch.workers import outcomes
+from earscape.batch.chains import Chain
+from earscape.batch.clock_checks import OverlapCheck
+from earscape.batch.jobs import STANDARD_INPUT, Job, find_jobs
+from earscape.batch.outcomes import Outcome
+from earscape.batch.outputs import Outputs, check_request
+from earscape.batch.plan import Plan
+from earscape.batch.preparation import Prepared, plan_for, prepare
+from earscape.batch.request import Request
+from earscape.batch.totals import Totals, zone_note
+from earscape.batch.work import outcomes
 from earscape.errors import InvalidOptionError
 from earscape.features.kinds import NamedFeatures
-from earscape.io.atomic import atomic_file, refuse_full_folder, refuse_to_replace
 from earscape.io.console import Progress, say
-from earscape.io.folders import recordings_in
 from earscape.io.safe_text import printable
-from earscape.models.manifest import Manifest
-from earscape.observability.cores import usable_cores
 from earscape.settings import Settings
 from earscape.tasks import AnyTask
-from earscape.tasks.options import Options
+from earscape.tasks.options import Options, WindowOptions
+from earscape.tasks.results import Result
 
 _FILE_COST_BYTES = 50_000  # what opening one is worth, when telling the time left
 
 
+class Observer(Protocol):
+    """Follows a run, as a store does."""
+
+    def has(self, job: Job) -> bool:
+        """Whether a file should be left out of the run. Its source and start are known."""
+
+    def add(self, chain: Chain, index: int, result: Result) -> None:
+        """Take the result of `chain[index]`, whose events may run into the files after it."""
+
+
 def run_task(
-    task: AnyTask, paths: Sequence[Path], request: Request, options: Options, settings: Settings
+    task: AnyTask,
+    paths: Sequence[Path],
+    request: Request,
+    options: Options,
+    settings: Settings,
+    observer: Observer | None = None,
 ) -> int:
-    """Analyse every file, and return how many were bad: those are reported and skipped."""
-    # They may go to a cluster, which has another working folder, and no use for the server's keys.
-    settings = settings.model_copy(
-        update={"models": settings.models and settings.models.absolute(), "api_keys": ()}
-    )
-    model = engine_for(settings).registry.get(task.model_task, options.model)
+    """Analyse every file, and write the results.
+
+    Returns:
+        How many files were bad. Those are reported and skipped.
+
+    Raises:
+        EarscapeError: A flag, a table or the model is at fault.
+        OSError: The results cannot be written.
+    """
     if (request.clips or request.cluster) and Path(STANDARD_INPUT) in paths:
         raise InvalidOptionError("--clips and --cluster need files, not standard input.")
-    if request.mean_from:
-        files = [
-            f
-            for p in request.mean_from
-            for f in (recordings_in(p, features=True) if p.is_dir() else [p])
-        ]
-        mean = engine_for(settings).participant_mean(files, options)  # type: ignore[arg-type]
-        options = options.model_copy(update={"participant_mean": mean})
-    zones = [
-        zone_named(name) if name else None for name in (request.timezone, request.recorder_timezone)
-    ]
-    clock = Clock(options.start_time, zones[0], zones[1] or UTC)
-    jobs = find_jobs(
-        paths, clock, features=isinstance(model.manifest.features, NamedFeatures), ours=request.made
-    )
-    prompts = read_prompts(request.at, jobs, clock) if request.at else []
-    plan = Plan(
-        task.name,
-        options.model_copy(update={"model": f"{model.name}:{model.version}"}),
-        model.manifest.sha256,
-        settings,
-        as_json=request.output_format == Format.JSON and not prompts,
-        clocked=any(job.start_time for job in jobs),
-        clips=request.clips and request.clips.absolute(),
-    )
-    return _Run(paths, request, plan, model.manifest, jobs, prompts).to_the_end()
+    plan = plan_for(task, options, request, settings)
+    features = isinstance(plan.model().manifest.features, NamedFeatures)
+    notes: list[str] = []
+    jobs = find_jobs(paths, features=features, ours=request.made, notes=notes)
+    is_batch = len(jobs) > 1 or paths[0].is_dir()
+    check_request(request, task, is_batch=is_batch)
+    by_time = bool(request.at or request.report or request.by) and is_batch
+    run = prepare(plan, jobs, request, request.mean_from or (), needs_times=by_time)
+    if observer:
+        run = _without_known(run, observer)
+    outputs = Outputs(request, run, _identity(paths, request, run.plan), is_batch=is_batch)
+    run = replace(run, plan=_for_workers(run.plan, request, outputs, observer))
+    progress = _Run(run, outputs, observer, [*notes, *run.notes, *outputs.notes])
+    progress.to_the_end(request.cluster)
+    if is_batch:
+        say(progress.totals.summary(len(run.assumed_utc)))
+    return progress.totals.skipped
 
 
 class _Run:
+    """Takes every file in order, from an earlier start's journal or from the workers."""
+
     def __init__(
-        self,
-        paths: Sequence[Path],
-        request: Request,
-        plan: Plan,
-        manifest: Manifest,
-        jobs: list[Job],
-        prompts: list[Prompt],
+        self, run: Prepared, outputs: Outputs, observer: Observer | None, notes: list[str]
     ) -> None:
-        self._request, self._plan, self._manifest, self._prompts = request, plan, manifest, prompts
-        self._jobs = {job.name: job for job in jobs}
-        self._is_batch = len(jobs) > 1 or paths[0].is_dir()
-        self._paths = paths
-        file_each = request.output_format == Format.AUDACITY and self._is_batch
-        if file_each and not request.output:
-            raise InvalidOptionError("Audacity's labels are for one file; give --output a folder.")
-        if not is_resuming(request.output):
-            if request.plot:
-                refuse_to_replace(request.plot)
-            if request.clips:
-                refuse_full_folder(request.clips)
-        self._sink = open_sink(request.output, self._identity(), file_each=file_each)
-        self._kept = list(self._sink.earlier)
-        self._raven = formats.RavenTable(
-            getattr(manifest.features, "high_hz", 2000), plan.options.channel or 0, self._kept
-        )
+        self._run = run
+        self._outputs = outputs
+        self._observer = observer
+        self._overlaps = OverlapCheck()
+        self._notes: list[str] = []
+        files = sum(map(len, run.chains))
+        self.totals = Totals(files, finds_events=run.plan.task.finds_events)
+        self._earlier = self._resume()
+        for note in notes:
+            self._say(note)
 
-    def to_the_end(self) -> int:
-        request, totals = self._request, Totals(len(self._jobs), self._kept)
-        done = {outcome.name for outcome in self._kept}
-        if done:
-            say(f"Resuming after {len(done):,} files.")
-        left = [job for job in self._jobs.values() if job.name not in done]
-        workers = request.workers or usable_cores()
-        with Progress("Analysing", sum(job.size + _FILE_COST_BYTES for job in left)) as progress:
-            for outcome in outcomes(self._plan, left, workers, request.cluster):
-                totals.add(outcome)
-                progress.clear()
-                if outcome.fault:
-                    say(printable(f"earscape: {outcome.name}: {outcome.fault}"))
-                else:
-                    self._take(outcome)
-                progress.advance(self._jobs[outcome.name].size + _FILE_COST_BYTES, totals.pace)
-        last_text = self._last_text()
-        if request.plot and self._kept:
-            from earscape.batch.plots import draw  # noqa: PLC0415 (matplotlib is slow to load)
+    def to_the_end(self, cluster: str | None) -> None:
+        run = self._run
+        done = self._earlier
+        # A chain's decisions depend on all of it, so one that is partly done is decided again.
+        left = [chain for chain in run.chains if not all(job.name in done for job in chain)]
+        work = sum(job.size + _FILE_COST_BYTES for chain in left for job in chain)
+        answers = outcomes(run.plan, left, run.workers, cluster, self._outputs.scores_path)
+        self.totals.start_clock()
+        with closing(answers), Progress("Analysing", work) as progress:
+            for chain in run.chains:
+                is_left = not all(job.name in done for job in chain)
+                for index, job in enumerate(chain):
+                    outcome = next(answers) if is_left else done[job.name]
+                    if job.name not in done:
+                        progress.clear()
+                        self._take(chain, index, outcome)
+                    self._count_in_order(job, done.pop(job.name, outcome))
+                    if is_left:
+                        progress.advance(job.size + _FILE_COST_BYTES, self.totals.pace)
+            next(answers, None)  # which lets the workers end by themselves
+        for note in self._overlaps.last_notes():
+            self._say(note)
+        zones = [zone_note(len(run.assumed_utc))] if run.assumed_utc else []
+        self._outputs.finish([*zones, *self._notes])
 
-            with atomic_file(request.plot, overwrite=bool(done)) as file:
-                heard = [outcome for outcome in self._kept if outcome.name in self._jobs]
-                draw(self._jobs, heard, self._plan.task, file, request.plot.suffix)
-        self._sink.finish(last_text)
-        if self._is_batch:
-            say(totals.summary(self._plan.task))
-        return totals.skipped
+    def _resume(self) -> dict[str, Outcome]:
+        jobs = {job.name: job for chain in self._run.chains for job in chain}
+        earlier = {}
+        for outcome in self._outputs.earlier():
+            self.totals.add(outcome)
+            self._outputs.count(jobs.get(outcome.name), outcome)
+            earlier[outcome.name] = outcome
+        if earlier:
+            say(f"Resuming after {len(earlier):,} files.")
+        return earlier
 
-    def _take(self, outcome: Outcome) -> None:
-        job, request = self._jobs[outcome.name], self._request
-        text = "" if request.holds_rows or request.at else self._text(job, outcome)
-        outcome = replace(outcome, json_line="", rows=outcome.rows if request.holds_rows else [])
-        self._sink.add(job, outcome, text)
-        self._kept.append(outcome if request.plot or request.at else replace(outcome, stretches=[]))
+    def _take(self, chain: Chain, index: int, outcome: Outcome) -> None:
+        job = chain[index]
+        self.totals.add(outcome)
+        if outcome.fault:
+            self._say(printable(f"earscape: {job.name}: {outcome.fault}"))
+            return
+        if self._observer and outcome.result:
+            self._observer.add(chain, index, outcome.result)
+        self._outputs.add(job, outcome)
 
-    def _text(self, job: Job, outcome: Outcome) -> str:
-        match self._request.output_format:
-            case Format.JSON:
-                return outcome.json_line
-            case Format.RAVEN:
-                return self._raven(job, outcome, header=not self._kept)
-            case Format.AUDACITY:
-                return formats.audacity_text(outcome)
-            case form:
-                return formats.rows_text(form, outcome.rows, header=not self._kept)
+    def _count_in_order(self, job: Job, outcome: Outcome) -> None:
+        if not outcome.fault:
+            self._outputs.count_in_order(job, outcome)
+            if note := self._overlaps.note_for(job, outcome):
+                self._say(note)
 
-    def _last_text(self) -> str:
-        request, labels = self._request, self._manifest.label_names
-        rows = [row for outcome in self._kept for row in outcome.rows]
-        if request.at:
-            rows = list(prompt_rows(self._prompts, self._kept, request.before, labels))
-        elif request.ranked:
-            rank(rows)
-        return formats.rows_text(request.output_format, rows) if rows else ""
+    def _say(self, note: str) -> None:
+        say(printable(note))
+        self._notes.append(note.removeprefix("earscape: "))
 
-    def _identity(self) -> str:
-        """Return a digest of all that decides the results, but not of who works them out."""
-        asked = (self._paths, self._request.model_dump(exclude={"workers", "cluster"}))
-        plan = replace(self._plan, settings=None)  # type: ignore[arg-type]
-        return hashlib.sha256(ascii((asked, plan, Path.cwd())).encode()).hexdigest()
+
+def _without_known(run: Prepared, observer: Observer) -> Prepared:
+    """Leave out the files that the observer has, and cut the chains where they were."""
+    chains = [
+        list(jobs)
+        for chain in run.chains
+        for known, jobs in groupby(chain, observer.has)
+        if not known
+    ]
+    if known := sum(map(len, run.chains)) - sum(map(len, chains)):
+        run.notes.append(f"Left out {known:,} files that the store already has.")
+    return replace(run, chains=chains)
+
+
+def _for_workers(plan: Plan, request: Request, outputs: Outputs, observer: Observer | None) -> Plan:
+    options = plan.options
+    if isinstance(options, WindowOptions) and not (outputs.wants_json or observer):
+        options = options.model_copy(update={"windows": False})
+    return replace(
+        plan,
+        options=options,
+        as_json=outputs.wants_json,
+        keeps_results=observer is not None,
+        clips=request.clips and request.clips.absolute(),
+    )
+
+
+def _identity(paths: Sequence[Path], request: Request, plan: Plan) -> str:
+    """Return a digest of all that decides the results, but not of who works them out."""
+    asked = request.model_dump(exclude={"workers", "cluster"})
+    sources = request.sources and request.sources.read_bytes()
+    facts = (paths, asked, sources, plan.task.name, plan.options, plan.model_sha256, plan.means)
+    text = ascii((*facts, sorted(plan.columns), Path.cwd(), version("earscape")))
+    return hashlib.sha256(text.encode()).hexdigest()

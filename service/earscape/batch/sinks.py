@@ -1,76 +1,95 @@
 """Where a run's results go."""
 
+import hashlib
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
 from earscape.batch.jobs import Job
 from earscape.batch.journal import Journal, journal_of
-from earscape.batch.work import Outcome
+from earscape.batch.outcomes import Outcome
+from earscape.errors import InvalidOptionError
 from earscape.io.atomic import refuse_full_folder, refuse_to_replace
 
+_NAME_BYTES = 255
 
-class Stream:
+
+class Sink:
     """Standard output, or a device or pipe: there is nothing to resume."""
+
+    journal: Journal | None = None
+    has_output = False
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self.earlier: Sequence[Outcome] = ()
 
-    def add(self, job: Job, outcome: Outcome, text: str) -> None:  # noqa: ARG002
-        """Take one file's outcome, and its text."""
-        self._write(text)
+    def earlier(self) -> Iterator[Outcome]:
+        """Yield what an earlier start finished. This must come before anything is added."""
+        yield from ()
 
-    def finish(self, text: str) -> None:
-        """Take what could be written only at the end."""
-        self._write(text)
-
-    def _write(self, text: str) -> bytes:
-        self._file.write(encoded := text.encode(errors="backslashreplace"))
+    def add(self, job: Job, outcome: Outcome, content: bytes) -> None:  # noqa: ARG002
+        """Take one file's outcome, and what is written for it."""
+        self._file.write(content)
         self._file.flush()
-        return encoded
+        self.has_output = self.has_output or bool(content)
+        if self.journal:
+            self.journal.record(outcome, content)
+
+    def finish(self, content: bytes) -> None:
+        """Take what could be written only at the end."""
+        self._file.write(content)
+        self._file.flush()
 
 
-class OneFile(Stream):
+class FileSink(Sink):
     """A file, which goes on from where a killed run left it."""
 
-    def __init__(self, path: Path, identity: str) -> None:
-        self._journal = Journal(path, identity)
+    journal: Journal
+
+    def __init__(self, path: Path, journal: Journal) -> None:
         path.touch()
         super().__init__(path.open("r+b"))
-        self.earlier = self._journal.replay(self._file)
+        self.journal = journal
 
-    def add(self, job: Job, outcome: Outcome, text: str) -> None:  # noqa: ARG002
-        """Take one file's outcome, and its text."""
-        self._journal.record(outcome, self._write(text))
+    def earlier(self) -> Iterator[Outcome]:
+        """Yield what an earlier start finished."""
+        yield from self.journal.replay(self._file)
+        self.has_output = self._file.tell() > 0
 
-    def finish(self, text: str) -> None:
-        """Take what could be written only at the end."""
-        super().finish(text)
+    def finish(self, content: bytes) -> None:
+        """Write the rest, and end the run."""
+        super().finish(content)
         self._file.close()
-        self._journal.finish()
+        self.journal.finish()
 
 
-class FileEach:
+class FolderSink(Sink):
     """A folder with a text file for each recording, which also resumes."""
 
-    def __init__(self, folder: Path, identity: str) -> None:
-        if not folder.exists():  # so nothing that a journal vouches for is there
-            journal_of(folder).unlink(missing_ok=True)
-        self._folder, self._journal = folder, Journal(folder, identity)
-        self.earlier: Sequence[Outcome] = self._journal.replay(None)
+    journal: Journal
 
-    def add(self, job: Job, outcome: Outcome, text: str) -> None:
-        """Take one file's outcome, and its text."""
-        path = self._folder / f"{job.place}.txt"
+    def __init__(self, folder: Path, journal: Journal) -> None:
+        if not folder.exists():  # so nothing that the journal vouches for is there
+            journal.forget()
+        self._folder = folder
+        self.journal = journal
+
+    def earlier(self) -> Iterator[Outcome]:
+        """Yield what an earlier start finished."""
+        return self.journal.replay(None)
+
+    def add(self, job: Job, outcome: Outcome, content: bytes) -> None:
+        """Write one recording's file."""
+        path = self._folder / derived_name(job.place, ".txt")
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text.encode(errors="backslashreplace"))
-        self._journal.record(outcome, b"")
+        path.write_bytes(content)
+        self.journal.record(outcome, b"")
 
-    def finish(self, _: str) -> None:
+    def finish(self, content: bytes) -> None:  # noqa: ARG002
         """End the run."""
-        self._journal.finish()
+        self.journal.finish()
 
 
 def is_resuming(output: Path | None) -> bool:
@@ -78,12 +97,31 @@ def is_resuming(output: Path | None) -> bool:
     return output is not None and journal_of(output).exists()
 
 
-def open_sink(output: Path | None, identity: str, *, file_each: bool) -> Stream | FileEach:
-    """Open the output, which must be new unless this very run was left unfinished."""
+def open_sink(output: Path | None, identity: str, *, folder: bool) -> Sink:
+    """Open the output, which must be new unless this very run was left unfinished.
+
+    Raises:
+        InvalidOptionError: It exists, or another run is writing it.
+    """
     if output is None:
-        return Stream(sys.stdout.buffer)
+        return Sink(sys.stdout.buffer)
     if output.is_fifo() or output.is_char_device() or output.parent == Path("/dev"):
-        return Stream(output.open("ab"))
-    if not is_resuming(output):
-        (refuse_full_folder if file_each else refuse_to_replace)(output)
-    return (FileEach if file_each else OneFile)(output, identity)
+        return Sink(output.open("ab"))
+    journal = Journal(output, identity)  # first, since its lock keeps a second run out
+    if journal.is_new:
+        try:
+            (refuse_full_folder if folder else refuse_to_replace)(output)
+        except InvalidOptionError:
+            journal.finish()
+            raise
+    return FolderSink(output, journal) if folder else FileSink(output, journal)
+
+
+def derived_name(place: str, ending: str) -> str:
+    """Add an ending to a relative path, and shorten its last name if that would be too long."""
+    folder, slash, name = place.rpartition("/")
+    room = _NAME_BYTES - len(ending)
+    if len(encoded := os.fsencode(name)) > room:
+        digest = hashlib.sha256(encoded).hexdigest()[:8]  # or two long names could become one
+        name = f"{encoded[: room - 9].decode(errors='ignore')}~{digest}"
+    return f"{folder}{slash}{name}{ending}"

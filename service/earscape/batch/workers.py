@@ -1,58 +1,52 @@
-"""Sharing files out among processes or a Dask cluster, and taking the outcomes in order."""
+"""Sharing work out among processes or a Dask cluster, and taking the answers in order."""
 
 import multiprocessing
 import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from typing import TypeVar
 
-from earscape.batch.jobs import STANDARD_INPUT, Job
-from earscape.batch.work import Outcome, Plan, analyse
+from earscape.batch.plan import Plan
 from earscape.errors import UnreachableError, needs_extra
 
-# Handing work over costs as much as a short file, so short files travel together.
-_CHUNK_FILES, _CHUNK_BYTES = 32, 8 << 20
-_CHUNKS_AHEAD = 8  # for each worker: enough to keep it busy behind one long file
+_I = TypeVar("_I")
+_T = TypeVar("_T")
+
+_CALLS_AHEAD = 8  # for each worker: enough to keep it busy behind one long file
 _CONNECT_S = 10
 
 
-def outcomes(
-    plan: Plan, jobs: Sequence[Job], workers: int, cluster: str | None
-) -> Iterator[Outcome]:
-    """Yield each job's outcome, in the order of the jobs."""
-    chunks = list(_chunks(jobs, most=min(_CHUNK_FILES, 1 + len(jobs) // (4 * workers))))
-    # Only this process can read its standard input, or a pipe that the shell made for it.
-    has_pipe = any(
-        job.name == STANDARD_INPUT or (not job.size and job.path.is_fifo()) for job in jobs
-    )
-    if not cluster and (min(workers, len(chunks)) <= 1 or has_pipe):
-        yield from (outcome for job in jobs for outcome in analyse(plan, [job]))
+def in_order(
+    function: Callable[[Plan, _I], _T],
+    plan: Plan,
+    items: Sequence[_I],
+    workers: int,
+    cluster: str | None = None,
+) -> Generator[_T]:
+    """Yield `function(plan, item)` for each item, from this process if one worker is enough.
+
+    Raises:
+        UnreachableError: The workers were lost, or the cluster does not answer.
+    """
+    workers = min(workers, len(items))
+    if not cluster and workers <= 1:
+        yield from (function(plan, item) for item in items)
         return
-    with _on_cluster(cluster) if cluster else _on_cores(min(workers, len(chunks))) as (pool, count):
-        waiting: deque[Future[list[Outcome]]] = deque()
+    with _on_cluster(cluster) if cluster else _on_cores(workers) as (pool, count):
+        waiting: deque[Future[_T]] = deque()
         try:
-            for chunk in chunks:
-                waiting.append(pool.submit(analyse, plan, chunk))
-                if len(waiting) >= _CHUNKS_AHEAD * count:
-                    yield from waiting.popleft().result()
+            for item in items:
+                waiting.append(pool.submit(function, plan, item))
+                if len(waiting) >= _CALLS_AHEAD * count:
+                    yield waiting.popleft().result()
             while waiting:
-                yield from waiting.popleft().result()
+                yield waiting.popleft().result()
         except (BrokenExecutor, CancelledError) as error:
             raise UnreachableError("The workers were lost; run the command again.") from error
-
-
-def _chunks(jobs: Sequence[Job], most: int) -> Iterator[list[Job]]:
-    chunk: list[Job] = []
-    for job in jobs:
-        chunk.append(job)
-        if len(chunk) >= most or sum(each.size for each in chunk) >= _CHUNK_BYTES:
-            yield chunk
-            chunk = []
-    if chunk:
-        yield chunk
 
 
 @contextmanager

@@ -29,7 +29,7 @@ class ChannelFrames(NamedTuple):
     """The next frames of one lane."""
 
     frames: Frames
-    channel: int | None = None  # None where the strongest is followed
+    channel: int | None = None  # None if there were too many to keep apart
     split_from: int | None = None  # the channel that it was the same as at first
 
 
@@ -72,6 +72,7 @@ class ChannelStreams:
         self._offset_s = offset_s
         self._frame_hop_s = features.frame_hop_s
         self._lanes = [_Lane(self._open(options.channel, 0), options.channel)]
+        self._each_channel = each_channel
         self._may_separate = each_channel and options.channel is None
         self._twins: dict[int, _Lane] = {}  # the channels that are still in another's lane
         self._recent: Floats = np.empty((0, 0), np.float32)
@@ -162,6 +163,7 @@ class ChannelStreams:
         self._frames += count
         taken = []
         for lane in self._lanes:
-            taken.append(ChannelFrames(lane.ahead[:count], lane.channel, lane.split_from))
+            channel = lane.channel if self._each_channel else lane.stream.mono.channel
+            taken.append(ChannelFrames(lane.ahead[:count], channel, lane.split_from))
             lane.ahead = lane.ahead[count:] if count < len(lane.ahead) else NO_FRAMES
         return taken

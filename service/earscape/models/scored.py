@@ -44,7 +44,7 @@ class Scored:
     unknown: Floats  # 0 from a model that cannot tell
     snr_db: Floats | None = None
     embeddings: Floats | None = None  # (windows, width)
-    channels: list[int] | None = None  # None where the strongest was followed
+    channels: list[int] | None = None  # the clearest, or the one followed for longest so far
     wearer_speaking: NDArray[np.bool_] | None = None  # None if there is no way to tell
     padding_s: float = 0  # how much of the last window was made up
     powers: Floats | None = None  # (windows, frames): A-weighted, and NaN where made up

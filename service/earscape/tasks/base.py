@@ -130,6 +130,10 @@ class Task(ABC, Generic[M, O, R]):
         """
         return PipelineConfig(model)
 
+    def step_s(self, options: O) -> float | None:
+        """Return the step that changes of label are counted in, or None if each one counts."""
+        return None
+
     def truth(self, labels: Sequence[str], label: str, place: str) -> int | None:
         """Return which of a model's `labels` a data set's `label` and `place` stand for, if any."""
         names = [name.lower() for name in labels]

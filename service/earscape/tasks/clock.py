@@ -8,6 +8,8 @@ from pydantic import Field
 
 from earscape.errors import InvalidOptionError
 
+_UNIX_TIMES_S = (1e9, 1e10)  # from 2001 to 2286
+
 ClockTime = Annotated[
     datetime | None,
     Field(exclude_if=lambda time: time is None, description="Present if the start is known."),
@@ -21,6 +23,11 @@ class Timed(Protocol):
     end_s: float
     start_time: datetime | None
     end_time: datetime | None
+
+
+def is_unix_time(time_s: float) -> bool:
+    """Tell whether a frame's time counts from 1970, rather than from the recording's start."""
+    return _UNIX_TIMES_S[0] < time_s < _UNIX_TIMES_S[1]
 
 
 def add_clock_times(start: datetime | None, spans: Iterable[Timed]) -> None:

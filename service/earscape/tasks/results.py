@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, Field
@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from earscape.models.model import Model
 from earscape.models.scored import AudioInfo
 from earscape.observability.energy import Usage
-from earscape.tasks.clock import ClockTime, Timed, clock_time
+from earscape.tasks.clock import ClockTime, Timed, add_clock_times, clock_time, is_unix_time
 
 UNKNOWN = "unknown"
 """Stands in place of a label wherever a sound that is none of the labels is counted or exported."""
@@ -43,6 +43,11 @@ class ModelId(BaseModel):
 
     name: str
     version: str
+
+    @property
+    def reference(self) -> str:
+        """`name:version`, as the `model` option takes it."""
+        return f"{self.name}:{self.version}"
 
 
 class Recorder(BaseModel):
@@ -86,6 +91,24 @@ class Result(Envelope):
     def spans(self) -> Iterable[Timed]:
         """Return all the parts that should get clock times."""
         return ()
+
+    def set_clock(self, start: datetime | None, *, exact: bool = False) -> None:
+        """Give it and all its parts their times of day.
+
+        Args:
+            start: When the recording starts, if that is known.
+            exact: Believe `start` even if the frames are timed in Unix time. Otherwise they give
+                the time, and `start` only its zone.
+        """
+        first_s = next((span.start_s for span in self.spans()), 0)
+        origin = start
+        if is_unix_time(first_s):
+            if not (start and exact):
+                start = datetime.fromtimestamp(first_s, (start and start.tzinfo) or UTC)
+            origin = clock_time(start, -first_s)
+        self.start_time = start
+        self.end_time = clock_time(start, self.duration_s)
+        add_clock_times(origin, self.spans())
 
     @abstractmethod
     def rows(self) -> list[Row]:

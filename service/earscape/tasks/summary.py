@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from earscape.tasks.results import UNKNOWN
 
@@ -16,6 +16,12 @@ class Summary(BaseModel):
     change_rate: float = Field(description="Changes of label for each step of `step_s`.")
     step_s: float
     changes_per_hour: float
+
+    @field_validator("seconds_by_label")
+    @classmethod
+    def _longest_first(cls, seconds: dict[str, float]) -> dict[str, float]:
+        # A protocol buffer's map loses its order.
+        return dict(sorted(seconds.items(), key=lambda item: -item[1]))
 
 
 class Levels(BaseModel):

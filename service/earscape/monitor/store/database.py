@@ -107,9 +107,10 @@ class Store:
 
     def _migrate(self) -> None:
         with self.reading() as connection:
-            if inspect(connection).has_table("alembic_version") and connection.scalar(
-                text("SELECT version_num FROM alembic_version")
-            ) == REVISION:
+            if (
+                inspect(connection).has_table("alembic_version")
+                and connection.scalar(text("SELECT version_num FROM alembic_version")) == REVISION
+            ):
                 return
         from alembic import command, config, util  # noqa: PLC0415 (it takes 0.2 s)
 

@@ -79,8 +79,8 @@ class ChainsawResult(Result):
             "start_time": self.start_time,
             "end_time": self.end_time,
         }
-        first = {"detected": self.detected, "label": self.label}
-        flags = {"silent": self.silent, "clipped": self.clipped}
+        first = {"detected": self.detected}
+        flags = {"silent": self.silent, "clipped": self.clipped, "label": self.label}
         return [first | row | flags for row in [asdict(event) for event in self.events] or [none]]
 
     def stretches(self) -> list[Stretch]:

@@ -50,6 +50,10 @@ class EgocentricTask(Task[EgocentricManifest, EgocentricOptions, EgocentricResul
             ),
         )
 
+    def step_s(self, options: EgocentricOptions) -> float:
+        """Return the step that changes of place are counted in."""
+        return options.step_s
+
     def truth(self, labels: Sequence[str], label: str, place: str) -> int | None:
         """Take a clip's place, if its label is none of the model's."""
         index = super().truth(labels, label, "")

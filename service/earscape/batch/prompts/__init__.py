@@ -1,0 +1,1 @@
+"""For studies that survey people during the day: what was heard around each prompt."""
