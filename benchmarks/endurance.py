@@ -12,12 +12,12 @@ import numpy as np
 import soundfile
 import typer
 
-from benchmarks.harness import EARSCAPE, SAMPLES, Server, peak_mb, serving
-from benchmarks.request_cost import ten_second_wav
+from benchmarks.harness import EARSCAPE, SAMPLES, Server, peak_mb, serving, ten_second_wav
 from earscape import Engine
 from earscape.observability import logs
 from earscape.observability.metrics import Metrics
 from earscape.server.records import RequestRecord, request_id
+from earscape.tasks import TASKS
 
 app = typer.Typer()
 
@@ -35,7 +35,9 @@ def overload(factor: float = 5, seconds: float = 60) -> None:
             return 100 / (time.perf_counter() - started) if statuses == {200} else 0
 
         before = capacity()
-        started, sent, probes = time.perf_counter(), [], []
+        started = time.perf_counter()
+        sent = []
+        probes = []
         for count in range(round(before * factor * seconds)):
             time.sleep(max(0, started + count / before / factor - time.perf_counter()))
             sent.append(pool.submit(_timed, server, body))
@@ -60,7 +62,7 @@ def soak(requests: int = 100_000) -> None:
     with serving([*EARSCAPE, "serve"]) as server:
         connection = HTTPConnection("127.0.0.1", server.http.base_url.port)
         for count in range(1, requests + 1):
-            task = ("scene", "timeline", "chainsaw", "egocentric")[count % 4]
+            task = list(TASKS)[count % len(TASKS)]
             connection.request("POST", f"/v1/{task}", clip.getvalue() if count % 10 else b"bad")
             response = connection.getresponse()
             response.read()
@@ -73,8 +75,10 @@ def soak(requests: int = 100_000) -> None:
 @app.command()
 def metering(rounds: int = 2000) -> None:
     """Time pricing, metrics and the log line, each time straight after a real 10 s request."""
-    clip, engine = ten_second_wav(), Engine()
-    metrics, spent_s = Metrics(engine.models), 0.0
+    clip = ten_second_wav()
+    engine = Engine()
+    metrics = Metrics()
+    spent_s = 0.0
     logs.configure("json")
     with open(os.devnull, "w") as nowhere:  # noqa: PTH123
         logging.getLogger().handlers[0].setStream(nowhere)
@@ -83,13 +87,14 @@ def metering(rounds: int = 2000) -> None:
             started_s = time.thread_time()
             with RequestRecord(metrics, "rest", "scene", request_id(None)) as record:
                 result.usage = engine.meter.usage(result.usage.cpu_s)
-                record.answered(result)
+                record.count_result(result)
             spent_s += time.thread_time() - started_s
     with serving([*EARSCAPE, "serve"]) as server:
         time.sleep(5)  # the sampler starts
         before = server.cpu_s()
         time.sleep(20)
-        idle, before = (server.cpu_s() - before) / 20, server.cpu_s()
+        idle = (server.cpu_s() - before) / 20
+        before = server.cpu_s()
         for _ in range(rounds):
             server.http.post("/v1/scene", content=clip).raise_for_status()
         request_s = (server.cpu_s() - before) / rounds
@@ -99,10 +104,8 @@ def metering(rounds: int = 2000) -> None:
 
 
 def _timed(server: Server, body: bytes | None) -> tuple[int, float]:
-    started, connection = (
-        time.perf_counter(),
-        HTTPConnection("127.0.0.1", server.http.base_url.port),
-    )
+    started = time.perf_counter()
+    connection = HTTPConnection("127.0.0.1", server.http.base_url.port)
     try:
         connection.request("POST" if body else "GET", "/v1/scene" if body else "/healthz", body)
         return connection.getresponse().status, time.perf_counter() - started

@@ -33,19 +33,30 @@ class Server:
     grpc_address: str
 
     def cpu_s(self) -> float:
-        """Return the processor time of all of its threads so far."""
-        return sum(self.process.cpu_times()[:2])
+        """Return the processor time of all of its processes and threads so far."""
+        return sum(sum(each.cpu_times()[:2]) for each in self._processes())
+
+    def resident_mib(self) -> float:
+        """Return the memory of all of its processes, with shared libraries counted in each."""
+        return sum(each.memory_info().rss for each in self._processes()) / 2**20
+
+    def _processes(self) -> list[psutil.Process]:
+        return [self.process, *self.process.children()]
 
 
 @contextmanager
-def serving(command: Sequence[str]) -> Iterator[Server]:
+def serving(command: Sequence[str], processes: int = 1) -> Iterator[Server]:
     """Run a command that takes `--port` and answers `/readyz`."""
     with (
         socket.create_server(("127.0.0.1", 0)) as one,
         socket.create_server(("127.0.0.1", 0)) as two,
     ):
-        port, grpc_port = one.getsockname()[1], two.getsockname()[1]
-    environment = os.environ | {"EARSCAPE_GRPC_PORT": str(grpc_port)}
+        port = one.getsockname()[1]
+        grpc_port = two.getsockname()[1]
+    environment = os.environ | {
+        "EARSCAPE_GRPC_PORT": str(grpc_port),
+        "EARSCAPE_PROCESSES": str(processes),
+    }
     with httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600, trust_env=False) as http:
         started = time.perf_counter()
         process = psutil.Popen(
@@ -56,7 +67,12 @@ def serving(command: Sequence[str]) -> Iterator[Server]:
                 if process.poll() is not None:
                     raise RuntimeError(f"{' '.join(command)} did not start.")
                 time.sleep(0.01)
-            yield Server(http, process, time.perf_counter() - started, f"127.0.0.1:{grpc_port}")
+            ready_s = time.perf_counter() - started
+            while (
+                processes > 1 and f"earscape_processes {processes}" not in http.get("/metrics").text
+            ):
+                time.sleep(0.1)
+            yield Server(http, process, ready_s, f"127.0.0.1:{grpc_port}")
         finally:
             process.terminate()
             process.wait()
@@ -70,7 +86,8 @@ def peak_mb(pid: int) -> float:
 
 def run_measured(*arguments: object) -> tuple[float, float]:
     """Run an `earscape` command, and return its seconds and its largest process's megabytes."""
-    started, peak = time.perf_counter(), 0.0
+    started = time.perf_counter()
+    peak = 0.0
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = psutil.Popen([*EARSCAPE, *map(str, arguments)], **quiet)
     ended = os.pidfd_open(process.pid)
@@ -96,13 +113,22 @@ def write_journey(path: Path, rate: int, seconds: float, channels: int = 1) -> N
             file.write(once[:left])
 
 
+def ten_second_wav() -> bytes:
+    """Return the clip that costs are measured on."""
+    music, rate = soundfile.read(SAMPLES / "music.wav")
+    clip = io.BytesIO()
+    soundfile.write(clip, np.resize(music, 10 * rate), rate, format="WAV")
+    return clip.getvalue()
+
+
 def encoded(samples: np.ndarray, form: str, codec: str, bit_rate: int, rate: int) -> bytes:
     """Return mono samples of 16 kHz as a file."""
     file = io.BytesIO()
     with av.open(file, "w", form) as container:
         stream = container.add_stream(codec, rate, layout="mono", bit_rate=bit_rate)
         frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
-        frame.rate, frame.pts = 16000, 0
+        frame.rate = 16000
+        frame.pts = 0
         container.mux([*stream.encode(frame), *stream.encode(None)])
     return file.getvalue()
 

@@ -9,7 +9,8 @@ import uvicorn
 from ai_edge_litert.interpreter import Interpreter
 from fastapi import FastAPI, Request
 
-_WINDOW, _HOP = 15600, 7680
+_WINDOW = 15600
+_HOP = 7680
 
 
 class Peer:
@@ -23,7 +24,8 @@ class Peer:
 
     def scores(self, samples: np.ndarray) -> np.ndarray:
         """Return (windows, 521) for samples at 16 kHz."""
-        samples, rows = np.pad(samples, (0, -(len(samples) - _WINDOW) % _HOP)), []
+        samples = np.pad(samples, (0, -(len(samples) - _WINDOW) % _HOP))
+        rows = []
         for start in range(0, len(samples) - _WINDOW + 1, _HOP):
             self._interpreter.set_tensor(self._source, samples[start : start + _WINDOW])
             self._interpreter.invoke()
