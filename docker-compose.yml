@@ -44,6 +44,37 @@ services:
       - ./docker/demo_traffic.py:/demo/demo_traffic.py:ro
       - ./samples:/demo/samples:ro
 
+  # `docker compose --profile watch up watch review` follows ./recordings, and serves its events.
+  watch:
+    <<: *earscape
+    profiles: [watch]
+    depends_on:
+      key: {condition: service_completed_successfully}
+    command: watch ${WATCH_SOURCES:-/recordings} --store /data/store
+    environment:
+      EARSCAPE_API_KEYS_FILE: /keys/api_key
+      EARSCAPE_MODELS: /data/models
+      EARSCAPE_NOTIFY: ${WATCH_NOTIFY:-}
+    healthcheck: {disable: true}
+    volumes: ["keys:/keys:ro", "data:/data", "${WATCH_FOLDER:-./recordings}:/recordings:ro", "/tmp"]
+    stop_grace_period: 30s
+    restart: unless-stopped
+
+  review:
+    <<: *earscape
+    profiles: [watch]
+    # Adapting needs what the default image leaves out.
+    build: {context: ., args: {LEAVE_OUT: /dev/null}}
+    depends_on: [watch]
+    command: [review, --store, /data/store]
+    environment:
+      EARSCAPE_API_KEYS_FILE: /keys/api_key
+      EARSCAPE_MODELS: /data/models
+    healthcheck: {disable: true}
+    ports: ["127.0.0.1:8001:8001"]
+    volumes: ["keys:/keys:ro", "data:/data", "/tmp"]
+    restart: unless-stopped  # also until the watcher has made the store
+
   prometheus:
     image: prom/prometheus:v3.5.0
     # It asks for no key, so it is not published. Grafana reaches it inside the network.
@@ -75,5 +106,6 @@ services:
     restart: unless-stopped
 
 volumes:
+  data:
   keys:
   prometheus:

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from earscape.cli.shared import complain
 
 _PREFIX = "EARSCAPE_"
-_NOT_SETTINGS = {"API_KEY", "SERVER", "TEST_DATA"}  # those of `earscape listen` and of the tests
+_NOT_SETTINGS = {"API_KEY", "NOTIFY", "SERVER", "TEST_DATA"}  # of `listen`, `watch` and the tests
 
 
 def warn_of_unknown_variables() -> None:

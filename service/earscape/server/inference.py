@@ -28,6 +28,7 @@ async def infer(
     audio: Audio,
     options: Options,
     encode: Callable[[Result], _T],
+    name: str | None = None,
 ) -> _T:
     """Run a task on a worker, and account for it.
 
@@ -38,6 +39,7 @@ async def infer(
         audio: The recording.
         options: Of the task's own type.
         encode: Makes the answer. A long timeline is slow to encode, so it runs on the worker too.
+        name: The file's name, which may tell when it was recorded.
 
     Raises:
         EarscapeError: The audio, an option or the model is at fault.
@@ -47,11 +49,19 @@ async def infer(
     shadow = plane.rollout.choose_shadow(model, options.model)
     record.model = model.reference
 
+    def run(chosen: Model) -> Result:
+        if isinstance(audio, IOBase):
+            audio.seek(0)
+        # The default is looked up again, since it may have been removed while the request waited.
+        pinned = {"model": chosen.reference} if plane.rollout.is_candidate(chosen) else {}
+        result: Result = plane.engine.run(task, audio, options.model_copy(update=pinned), name=name)
+        return result
+
     def work() -> tuple[Result, _T]:
         record.mark("queue")
         current_stages.set(record.trace.stages if record.trace else None)
         try:
-            result = _run(plane, task, audio, options, model)
+            result = run(model)
         finally:
             record.mark("analyse")
         answer = encode(result)
@@ -67,19 +77,9 @@ async def infer(
             RequestRecord(plane.metrics, SHADOW, task.name, request_id(None)) as shadow_record,
         ):
             shadow_record.model = shadow.reference
-            other = await plane.work(ticket, lambda: _run(plane, task, audio, options, shadow))
+            other = await plane.work(ticket, lambda: run(shadow))
             shadow_record.count_result(other)
             share = agreement(task, result, other)
             plane.metrics.agreement(task.name, shadow_record.model).observe(share)
         record.mark(SHADOW)
     return answer
-
-
-def _run(plane: DataPlane, task: AnyTask, audio: Audio, options: Options, model: Model) -> Result:
-    if isinstance(audio, IOBase):
-        audio.seek(0)
-    # The default is looked up again, since it may have been removed while the request waited.
-    if plane.rollout.is_candidate(model):
-        options = options.model_copy(update={"model": model.reference})
-    result: Result = plane.engine.run(task, audio, options)
-    return result

@@ -82,6 +82,23 @@ def test_a_plus_typed_raw_in_the_url_is_an_offset(server, typed):
     assert datetime.fromisoformat(response.json()["start_time"]).timestamp() == 1773475200
 
 
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"files": {"file": ("C:\\19990101_000000\\forêt_20260314_053000.wav", CLIP)}},
+        {
+            "content": CLIP,
+            "headers": {
+                "content-disposition": "attachment; filename*=UTF-8''for%C3%AAt_20260314_053000.wav"
+            },
+        },
+    ],
+)
+def test_the_time_in_an_uploads_name_is_its_start(server, parts):
+    start_time = server.http.post("/v1/scene", **parts).json()["start_time"]
+    assert start_time.startswith("2026-03-14T05:30:00")
+
+
 def test_scripts_are_served_as_scripts_whatever_the_system_says():
     as_windows_may = (
         "import mimetypes; mimetypes.add_type('text/plain', '.js');"

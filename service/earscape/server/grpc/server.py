@@ -14,7 +14,7 @@ from earscape.settings import Settings
 from earscape.v1.wire import SERVICE
 
 _SLACK_BYTES = 16 << 20  # so that a recording a little too large gets our advice with its refusal
-_WINDOW_BYTES = 1 << 18
+_WINDOW_BYTES = 1 << 19
 
 
 class RpcServer:

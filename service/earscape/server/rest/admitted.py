@@ -61,19 +61,25 @@ class _Exchange(Response):
                 response = await self._handler(request, ticket)
                 body = response.body
                 ticket.hold(len(body))
-                status = {"status": response.status_code, "headers": response.raw_headers}
-                await send({"type": "http.response.start", **status})
-                started = True
+                start = {
+                    "type": "http.response.start",
+                    "status": response.status_code,
+                    "headers": response.raw_headers,
+                }
                 last = (max(1, len(body)) - 1) // _PIECE_BYTES * _PIECE_BYTES
                 if last:
+                    await send(start)
+                    started = True
                     async with evicted_on_leaving(request, ticket):
                         await _send_pieces(memoryview(body)[:last], send)
         except EarscapeError:
-            if not started:
-                raise
-        else:
-            # Only now, so that a client that has its answer finds it in the metrics.
-            await send({"type": "http.response.body", "body": body[last:]})
+            if started:
+                return
+            raise
+        # The last piece goes only now, so that a client with its answer finds it in the metrics.
+        if not started:
+            await send(start)
+        await send({"type": "http.response.body", "body": body[last:]})
 
 
 async def _send_pieces(body: memoryview, send: Send) -> None:

@@ -64,7 +64,8 @@ def _add_task(app: FastAPI, plane: DataPlane, task: AnyTask) -> None:
     async def analyse(request: Request, ticket: Ticket) -> Response:
         options = validated(task.options, request.query_params)
         async with uploaded(request, ticket, plane.settings) as file:
-            answer = await infer(plane, ticket, task, file, options, to_json)
+            name = request.state.file_name
+            answer = await infer(plane, ticket, task, file, options, to_json, name)
         return Response(answer, media_type="application/json")
 
     app.router.add_api_route(

@@ -1,15 +1,28 @@
 """The file in a multipart form."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from email.message import Message
+from pathlib import PureWindowsPath
 
 from python_multipart import MultipartParser
 from python_multipart.multipart import parse_options_header
 
 from earscape.errors import InvalidOptionError
 
+_DISPOSITION = b"content-disposition:"
 
-async def form_file(content_type: str, body: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    """Yield the content of a form's one field, `file`, as it arrives.
+
+def file_name_in(disposition: str) -> str | None:
+    """Return the file's name in a `Content-Disposition` header, without any folders."""
+    header = Message()
+    header["content-disposition"] = disposition.encode("latin-1").decode(errors="replace")
+    return PureWindowsPath(header.get_filename("")).name or None
+
+
+async def form_file(
+    content_type: str, body: AsyncIterator[bytes], on_name: Callable[[str | None], None]
+) -> AsyncIterator[bytes]:
+    """Yield the content of a form's one field, `file`, as it arrives, then report its name.
 
     Raises:
         InvalidOptionError: The form is malformed, or has other fields.
@@ -36,6 +49,7 @@ async def form_file(content_type: str, body: AsyncIterator[bytes]) -> AsyncItera
         raise _unreadable() from error
     if not (form.has_file and form.ended):
         raise _unreadable()
+    on_name(file_name_in(form.disposition))
 
 
 class _Form:
@@ -43,6 +57,7 @@ class _Form:
 
     def __init__(self) -> None:
         self.content: list[bytes] = []
+        self.disposition = ""
         self.has_file = False
         self.ended = False
         self._header = b""
@@ -52,8 +67,9 @@ class _Form:
         self._header += data[start:end]
 
     def end_header(self) -> None:
-        if self._header.lower().startswith(b"content-disposition"):
-            _, parameters = parse_options_header(self._header)
+        if self._header.lower().startswith(_DISPOSITION):
+            self.disposition = self._header[len(_DISPOSITION) :].decode("latin-1")
+            _, parameters = parse_options_header(self.disposition)
             self._field_name = parameters.get(b"name")
         self._header = b""
 

@@ -9,7 +9,7 @@ from fastapi import Request
 
 from earscape.errors import ClientLeftError
 from earscape.server.rest.body import read_body
-from earscape.server.rest.forms import form_file
+from earscape.server.rest.forms import file_name_in, form_file
 from earscape.server.rest.spool import Spool
 from earscape.server.tickets import Ticket
 from earscape.settings import Settings
@@ -23,7 +23,8 @@ async def uploaded(
 ) -> AsyncIterator[BinaryIO]:
     """Give the multipart field `file`, or else the body, whatever type it claims.
 
-    The block is ended if the client leaves.
+    The block is ended if the client leaves. The file's name, or None, is left in
+    `request.state.file_name`.
 
     Args:
         request: A request whose body is unread.
@@ -61,6 +62,11 @@ async def evicted_on_leaving(request: Request, ticket: Ticket) -> AsyncIterator[
 
 
 async def _content(request: Request, body: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    def set_name(name: str | None) -> None:
+        request.state.file_name = name
+
+    disposition = request.headers.get("content-disposition")
+    set_name(file_name_in(disposition) if disposition else None)
     content_type = request.headers.get("content-type", "")
     if not content_type.lower().startswith("multipart/form-data"):
         return body
@@ -73,4 +79,4 @@ async def _content(request: Request, body: AsyncIterator[bytes]) -> AsyncIterato
 
     # Some clients label a bare file as a form.
     is_form = start.lstrip(b"\r\n")[:1] in {b"-", b""}
-    return form_file(content_type, whole()) if is_form else whole()
+    return form_file(content_type, whole(), set_name) if is_form else whole()
