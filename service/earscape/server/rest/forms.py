@@ -9,7 +9,7 @@ from python_multipart.multipart import parse_options_header
 
 from earscape.errors import InvalidOptionError
 
-_DISPOSITION = b"content-disposition:"
+_DISPOSITION = b"content-disposition"
 
 
 def file_name_in(disposition: str) -> str | None:
