@@ -9,6 +9,7 @@ from earscape.batch.request import Request
 from earscape.cli.fields import Command, flags_from
 from earscape.cli.flags import ModelsFolder
 from earscape.cli.shared import given
+from earscape.cli.store import AddToStore, intake
 from earscape.tasks import TASKS, AnyTask
 from earscape.tasks.options import Options
 
@@ -29,12 +30,18 @@ def _command(task: AnyTask) -> Command:
     @flags_from("request", Request, without=Request.fields_not_for(task))
     @flags_from("options", task.options)
     def command(
-        paths: Paths, options: Options, request: Request, models: ModelsFolder = None
+        paths: Paths,
+        options: Options,
+        request: Request,
+        models: ModelsFolder = None,
+        store: AddToStore = None,
     ) -> None:
         from earscape.batch.run import run_task
         from earscape.settings import Settings
 
-        bad_files = run_task(task, paths, request, options, given(Settings, models=models))
+        settings = given(Settings, models=models)
+        with intake(store, task, options, settings) as observer:
+            bad_files = run_task(task, paths, request, options, settings, observer)
         raise typer.Exit(int(bad_files > 0))
 
     return command

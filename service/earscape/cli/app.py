@@ -11,8 +11,10 @@ from earscape.cli import (
     listen,
     models,
     research,
+    review,
     serve,
     train,
+    watch,
     wearables,
 )
 
@@ -28,6 +30,8 @@ app.add_typer(analyse.task_commands())
 app.add_typer(listen.app)
 app.add_typer(calibrate.app)
 app.add_typer(wearables.app)
+app.add_typer(watch.app)
+app.add_typer(review.app)
 app.add_typer(adapt.app)
 app.add_typer(research.app)
 app.add_typer(models.app, name="models")

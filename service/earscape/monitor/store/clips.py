@@ -1,7 +1,9 @@
 """Clips beside the database, and the size cap."""
 
+import errno
 import io
 import logging
+import shutil
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +17,7 @@ from earscape.monitor.store.schema import alerts, events, usage
 
 _log = logging.getLogger(__name__)
 
+_RESERVED_BYTES = 50_000_000  # for the database, without which no alert can be sent
 # Spelt as the partial index `events_with_clips` has it, or SQLite would not use that.
 _SPARE = text("clip_bytes > 0 AND verdict IS NULL")
 
@@ -40,6 +43,8 @@ def write_clip(store: Store, connection: Connection, event_id: int, clip: Clip) 
     path = store.clip_path(event_id)
     content = clip.as_flac()
     try:
+        if shutil.disk_usage(store.folder).free < _RESERVED_BYTES:
+            raise OSError(errno.ENOSPC, "The disk is nearly full")
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_file(path, overwrite=True) as file:
             file.write(content)

@@ -64,9 +64,14 @@ class Store:
             raise StoreError(f"The store {self.folder} cannot be used: {error.orig}.") from error
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """Give a transaction that has the write lock, and is on the disk when the block ends."""
+    def writing(self, *, durable: bool = True) -> Iterator[Connection]:
+        """Give a transaction that has the write lock.
+
+        Args:
+            durable: Whether to wait for the disk. If not, a power cut may undo it, though no kill.
+        """
         with self._writer, self.reading() as connection:
+            connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
             connection.commit()

@@ -11,6 +11,8 @@ from earscape.monitor.store.database import Store
 from earscape.monitor.store.embeddings import Embedding
 from earscape.monitor.store.schema import embeddings, events
 
+_SAME_SCORE = 0.05
+
 
 @dataclass(frozen=True)
 class Event:
@@ -29,7 +31,7 @@ class Event:
         file: In which it began, if any.
         file_start_s: Where in that file.
         channel: On which it is clearest.
-        heard_before: Whether it began in audio that had been analysed already.
+        heard_before: Whether it reaches into audio that had been analysed already.
     """
 
     source_id: int
@@ -80,7 +82,7 @@ def save_event(
     else:
         saved_id = known.id
         connection.execute(events.update().where(events.c.id == saved_id), _merged(known, event))
-    if clip and (known is None or _takes_clip(known, event, clip)):
+    if clip and (known is None or _takes_clip(known, event, clip, own=event_id is not None)):
         write_clip(store, connection, saved_id, clip)
         if embedding:
             upsert = embeddings.insert().prefix_with("OR REPLACE")
@@ -120,15 +122,23 @@ def _columns(event: Event) -> dict[str, object]:
 
 
 def _merged(known: Row[Any], event: Event) -> dict[str, object]:
-    if known.near_miss and not event.near_miss:  # the next file has shown it to be an event
+    if known.near_miss and not event.near_miss:  # another file has shown it to be an event
         return _columns(event)
     if event.near_miss and not known.near_miss:
         return {"score": known.score}
-    return {"end_time": max(known.end_time, event.end_time), "score": max(known.score, event.score)}
+    grown = {
+        "end_time": max(known.end_time, event.end_time),
+        "score": max(known.score, event.score),
+    }
+    begins_earlier = event.start.timestamp() < known.start_time  # its files came out of order
+    return (_columns(event) if begins_earlier else {}) | grown
 
 
-def _takes_clip(known: Row[Any], event: Event, clip: Clip) -> bool:
+def _takes_clip(known: Row[Any], event: Event, clip: Clip, *, own: bool) -> bool:
     if not known.clip_bytes:
         return True
     is_longer = clip.end_s - clip.start_s > known.clip_end_s - known.clip_start_s
-    return not known.verdict and (event.score, is_longer) > (known.score, False)
+    is_better = event.score > known.score + _SAME_SCORE or (
+        is_longer and event.score > known.score - _SAME_SCORE
+    )
+    return not known.verdict and (own or is_better)

@@ -2,17 +2,19 @@
 
 import hashlib
 import os
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
 from earscape.io.safe_text import printable
 from earscape.monitor.store.schema import files, sources
 from earscape.monitor.store.sources import add_effort
 
 _SAMPLED_BYTES = 1 << 16
+_LONGEST_FILE_S = 48 * 3600
 
 
 class FileState(NamedTuple):
@@ -33,6 +35,7 @@ class AnalysedFile(NamedTuple):
     """A file, and the time that it covers in seconds since 1970."""
 
     path: Path
+    stamp: str
     start_time: float
     end_time: float
 
@@ -54,8 +57,10 @@ def state_of(path: Path) -> FileState:
     return FileState(path.absolute(), stamp, digest.hexdigest()[:32])
 
 
-def has_file(connection: Connection, task: str, source: str, path: Path) -> bool:
+def has_file(connection: Connection, task: str, source: Callable[[], str], path: Path) -> bool:
     """Tell whether a task has analysed this file, or a copy of it from the same source.
+
+    `source` gives the name of the file's source, and is called only if there is a copy.
 
     Raises:
         OSError: The file cannot be read.
@@ -67,7 +72,8 @@ def has_file(connection: Connection, task: str, source: str, path: Path) -> bool
     if connection.scalar(unchanged):
         return True
     copy = analysed.join(sources).where(files.c.digest == state_of(path).digest)
-    return printable(source) in connection.scalars(copy.with_only_columns(sources.c.name)).all()
+    names = connection.scalars(copy.with_only_columns(sources.c.name)).all()
+    return bool(names) and printable(source()) in names
 
 
 def add_file(
@@ -86,20 +92,30 @@ def add_file(
         "start_time": start.timestamp(),
         "end_time": start.timestamp() + duration_s,
     }
+    # It may have been read before: by another task, or when it was shorter.
+    same = {"path": row["path"], "start_time": row["start_time"]}
+    counted = select(func.max(files.c.end_time)).filter_by(**same)
+    counted_until = connection.scalar(counted) or start.timestamp()
+    connection.execute(files.delete().filter_by(**same, task=task))
     connection.execute(files.insert(), row)
-    add_effort(connection, source_id, start, duration_s)
+    uncounted_from = datetime.fromtimestamp(counted_until, start.tzinfo)
+    add_effort(
+        connection, source_id, uncounted_from, start.timestamp() + duration_s - counted_until
+    )
 
 
-def file_ending_at(
-    connection: Connection, task: str, source_id: int, time: float, within_s: float
-) -> AnalysedFile | None:
-    """Return the source's file that begins before a time and ends nearest to it, if one is near."""
+def files_around(
+    connection: Connection, task: str, source_id: int, time: float, reach_s: float
+) -> list[AnalysedFile]:
+    """Return the source's files that cover any time within `reach_s` of one, in order."""
     query = select(files).where(
         files.c.source_id == source_id,
-        files.c.end_time.between(time - within_s, time + within_s),
-        files.c.start_time < time,
+        files.c.end_time.between(time - reach_s, time + _LONGEST_FILE_S),
+        files.c.start_time < time + reach_s,
         files.c.task == task,
     )
-    rows = connection.execute(query).all()
-    row = min(rows, key=lambda row: abs(row.end_time - time), default=None)
-    return AnalysedFile(Path(os.fsdecode(row.path)), row.start_time, row.end_time) if row else None
+    rows = connection.execute(query.order_by(files.c.end_time))
+    return [
+        AnalysedFile(Path(os.fsdecode(row.path)), row.stamp, row.start_time, row.end_time)
+        for row in rows
+    ]

@@ -18,6 +18,12 @@ def note_given_model(connection: Connection, task: str, given: str | None) -> No
         set_model(connection, task, given=given, chosen=None)
 
 
+def note_batch_model(connection: Connection, task: str, given: str | None) -> None:
+    """Record a batch run's `--model` as the one to adapt, unless a watcher has its own."""
+    if connection.scalar(select(models.c.in_use).where(models.c.task == task)) is None:
+        set_model(connection, task, given=given)
+
+
 def chosen_model(connection: Connection, task: str) -> str | None:
     """Return the model that was chosen on the review page, if one was."""
     chosen: str | None = connection.scalar(select(models.c.chosen).where(models.c.task == task))

@@ -2,11 +2,11 @@
 
 from datetime import datetime, time, timedelta
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, exists, select
 from sqlalchemy.dialects.sqlite import insert
 
 from earscape.io.safe_text import printable
-from earscape.monitor.store.schema import effort, sources
+from earscape.monitor.store.schema import effort, events, files, sources
 
 
 def save_source(connection: Connection, name: str, **columns: object) -> int:
@@ -17,6 +17,14 @@ def save_source(connection: Connection, name: str, **columns: object) -> int:
         connection.execute(sources.update().where(this), given)
     source_id: int = connection.execute(select(sources.c.id).where(this)).scalar_one()
     return source_id
+
+
+def delete_unused_source(connection: Connection, source_id: int) -> bool:
+    """Delete a source unless anything was heard from it, and tell whether that was done."""
+    unused = [~exists().where(table.c.source_id == source_id) for table in (events, files, effort)]
+    return bool(
+        connection.execute(sources.delete().filter_by(id=source_id).where(*unused)).rowcount
+    )
 
 
 def add_effort(connection: Connection, source_id: int, start: datetime, heard_s: float) -> None:

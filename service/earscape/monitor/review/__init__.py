@@ -1,0 +1,1 @@
+"""`earscape review`: a page over a store."""

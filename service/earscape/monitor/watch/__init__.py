@@ -1,0 +1,1 @@
+"""`earscape watch`: sources in, events and alerts out, unattended."""
