@@ -24,6 +24,8 @@ format: $(VENV)/.dev
 proto: $(VENV)/.dev
 	$(BIN)/python -m grpc_tools.protoc -Iproto --python_out=service --pyi_out=service \
 		earscape/v1/earscape.proto
+	$(BIN)/python -m grpc_tools.protoc -Iearscape/server/open_inference=proto/inference \
+		--python_out=service --pyi_out=service earscape/server/open_inference/open_inference.proto
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

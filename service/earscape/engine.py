@@ -17,7 +17,6 @@ from earscape.features.overview import OVERVIEW_FEATURES, Overview
 from earscape.features.reader import FrameReader, mean_frame
 from earscape.models.catalogue import Catalogue, catalogue
 from earscape.models.manifest import EgocentricManifest
-from earscape.models.paths import own_models
 from earscape.models.pipeline import Pipeline
 from earscape.models.registry import Registry
 from earscape.models.scored import Scored
@@ -40,7 +39,7 @@ class Engine(TaskMethods):
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
-        self.registry = Registry(own_models(self.settings.models))
+        self.registry = Registry.of(self.settings)
         self.meter = EnergyMeter(self.settings)
         self._limits = Limits(self.settings.max_duration_s)
         # glibc keeps freed memory for reuse only up to the size of the largest block freed so far.

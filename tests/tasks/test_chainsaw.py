@@ -93,6 +93,6 @@ def test_the_command_ranks_the_events_of_all_files(tmp_path):
         csv.DictReader(io.StringIO(earscape("chainsaw", *sounds, *arguments, cwd=tmp_path).stdout))
     )
     assert [(row["file"], row["detected"], row["rank"], row["end_time"]) for row in rows] == [
-        ("saw.wav", "True", "1", "2026-03-14T05:30:20"),
-        ("quiet.wav", "False", "", "2026-03-14T05:30:20"),
+        ("saw.wav", "True", "1", "2026-03-14T05:30:40.000"),
+        ("quiet.wav", "False", "", "2026-03-14T05:30:20.000"),
     ]

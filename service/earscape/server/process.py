@@ -10,7 +10,6 @@ from contextlib import suppress
 
 from earscape.engine import Engine
 from earscape.models.catalogue import ModelInfo
-from earscape.models.registry import Registry
 from earscape.server.dataplane import DataPlane
 from earscape.server.grpc.server import RpcServer
 from earscape.server.ports import Ports
@@ -40,7 +39,6 @@ class ServingProcess:
         board[Count.PID] = os.getpid()
         self._ports = ports
         engine = Engine(settings)
-        engine.registry = Registry.of(settings)
         self._plane = DataPlane(engine, board, processes)
         self._http = HttpServer(self._plane, ports)
         self._logs_models = logs_models

@@ -21,7 +21,7 @@ class TableWriter(Writer):
 
     def of_rows(self, rows: Sequence[Row]) -> bytes:
         """Return the table."""
-        return encoded(table_text(rows))
+        return encoded(table_text([row | _exact_position(row) for row in rows]))
 
 
 class JsonWriter(Writer):
@@ -64,3 +64,8 @@ class CsvWriter(Writer):
         # Excel needs the mark to read accents. Other readers may take it for part of the header.
         mark = codecs.BOM_UTF8 if header and self.for_spreadsheet else b""
         return mark + encoded(text.getvalue())
+
+
+def _exact_position(row: Row) -> Row:
+    """Keep degrees from being rounded as other numbers are, which would move a site a kilometre."""
+    return {name: str(row[name]) for name in ("latitude", "longitude") if row.get(name)}

@@ -3,14 +3,20 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
+from pathlib import Path
 from statistics import fmean
 
 from pydantic import JsonValue
 from sklearn.model_selection import GroupKFold
 
 from earscape import EgocentricOptions
+from earscape.audio.recorders import recording_info
+from earscape.batch.outcomes import moved
+from earscape.batch.zones import unix_s
 from earscape.errors import InvalidOptionError
 from earscape.io.console import say
+from earscape.tasks.clock import is_unix_time
 from earscape.tasks.egocentric.groups import Shift, compare_groups
 from earscape_training.recipes.egocentric.study import Segment
 
@@ -50,12 +56,23 @@ def cross_validate(
 
 def _changes(segments: Sequence[Segment]) -> JsonValue:
     step_s = EgocentricOptions().step_s
-    by_file = defaultdict(list)
-    for segment in sorted(segments, key=lambda segment: segment.start_s):
-        by_file[segment.stay.participant, segment.stay.group, segment.stay.file].append(segment)
+    sequences = defaultdict(list)
+    for segment in segments:
+        stay = segment.stay
+        origin_s = 0 if is_unix_time(segment.start_s) else _start_s(stay.file)
+        # A participant's dated files are one sequence. A file with no time has no place in it.
+        key = (stay.participant, stay.group or "all", stay.file if origin_s is None else None)
+        sequences[key].append(moved(segment.stretch(), origin_s or 0))
     shifts = [
-        Shift.of(participant, group or "all", map(Segment.stretch, theirs), step_s)
-        for (participant, group, _), theirs in by_file.items()
+        Shift.of(participant, group, sorted(theirs, key=lambda stretch: stretch.start_s), step_s)
+        for (participant, group, _), theirs in sequences.items()
     ]
     # A model is passed around, so its manifest names no participant.
     return compare_groups(shifts, step_s).model_dump(mode="json", exclude={"participants"})
+
+
+@cache
+def _start_s(path: Path) -> float | None:
+    with path.open("rb") as file:
+        start = recording_info(file, str(path)).start
+    return unix_s(start) if start else None
