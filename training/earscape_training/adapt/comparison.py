@@ -69,12 +69,11 @@ class Tally:
         before: Correction | None,
         after: Correction | None,
         manifest: Manifest,
-    ) -> "Tally":
+    ) -> None:
         """Count more examples, under the parent's correction and under the new one."""
         self.truths += [example.label for example in examples]
         self.before += answers(examples, before, manifest)
         self.after += answers(examples, after, manifest)
-        return self
 
     def without(self, label: str) -> "Tally":
         """Return the tally of the examples that have any other label."""

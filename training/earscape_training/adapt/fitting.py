@@ -19,7 +19,7 @@ from earscape_training.adapt.examples import Example
 
 _MOST_CENTRES = 256  # on the user's windows
 _MEMORY_CENTRES = 128  # on remembered ones nearby, where they can cancel the correction
-_MOST_WINDOWS = 4000
+_MOST_WINDOWS = 2000
 _NEAREST_REMEMBERED = 2000
 _FULL_EXAMPLE_WINDOWS = 16  # an example with more counts for more
 _FULL_WEIGHT_EXAMPLES = 10  # past this many, their weight grows as its square root
@@ -27,7 +27,7 @@ _SHRINKAGE = 10
 _LOW_UNKNOWN = 0.15
 _NEW_LABEL_SLACK = 7.5
 _JITTER = 0.01
-_ITERATIONS = 50
+_ITERATIONS = 40
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,9 @@ class _Rows:
     weights: Floats
 
     def __getitem__(self, rows: NDArray[np.intp]) -> "_Rows":
-        return _Rows(*(values[rows] for values in vars(self).values()))
+        return _Rows(
+            self.directions[rows], self.logits[rows], self.truths[rows], self.weights[rows]
+        )
 
 
 def kernel_for(trained: Sequence[Example], width: float) -> Kernel:
