@@ -166,7 +166,8 @@ def new_labels(bench: Bench, clips: Sequence[Clip]) -> Iterator[dict[str, float]
     for examples in kinds.values():
         examples.sort(key=lambda example: example.group)
         taught = examples[:FEWEST_EXAMPLES]
-        if others := [e for e in examples if e.group not in {t.group for t in taught}]:
+        others = [e for e in examples if e.group not in {t.group for t in taught}]
+        if others:
             correction = bench.correct(taught)
             yield {
                 "its other recordings right": bench.right(others, correction),
@@ -195,22 +196,21 @@ def summary(title: str, trials: Iterator[dict[str, float]]) -> str:
     return table_text(rows, decimals=3)
 
 
-def main(corpus: Path, sets: Path, suffix: str = "") -> None:
-    """Print the figures. SETS has the fixed sets; a suffix such as `-open` picks other models."""
+def main(corpus: Path, sets: Path, models: list[str]) -> None:
+    """Print the figures of some models. SETS is the folder of the corpus's fixed sets."""
     engine = Engine()
     clips = list(clips_of(corpus, {Split.TEST}, "Listing"))
-
-    def bench_of(task: str) -> Bench:
-        return Bench(engine, task + suffix, list(clips_of(sets / task, {None}, "Listing")))
-
-    bench = bench_of("scene")
-    print(summary("scenes", mistakes(bench, list(in_parts(bench, clips, wearer=False)))))
-    print(summary("a new label", new_labels(bench, clips)))
-    bench = bench_of("chainsaw")
-    print(summary("chainsaws", false_alarms(bench, list(sites(bench, clips)))))
-    if not suffix:
-        bench = bench_of("egocentric")
-        print(summary("places", mistakes(bench, list(in_parts(bench, clips, wearer=True)))))
+    for reference in models:
+        task = engine.registry.find(reference).manifest.task
+        bench = Bench(engine, reference, list(clips_of(sets / task, {None}, "Listing")))
+        title = bench.model.reference
+        if task == "chainsaw":
+            print(summary(title, false_alarms(bench, list(sites(bench, clips)))))
+            continue
+        recordings = list(in_parts(bench, clips, wearer=task == "egocentric"))
+        print(summary(title, mistakes(bench, recordings)))
+        if task == "scene":
+            print(summary(f"{title}, a new label", new_labels(bench, clips)))
 
 
 if __name__ == "__main__":

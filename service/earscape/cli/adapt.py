@@ -65,6 +65,8 @@ def adapt_to(data: Path, model: str, name: str, models: Path | None) -> "Adaptat
     from earscape_training.adapt.verdicts import verdict_clips
     from earscape_training.data.listing import clips_of
 
+    if models:
+        models.mkdir(parents=True, exist_ok=True)
     engine = open_engine(models)
     parent = engine.registry.find(model)
     if is_store(data):
