@@ -1,15 +1,13 @@
 """Whole deployments: very many short files, one long source, and very many prompts. Linux only."""
 
 import os
-import subprocess
 import tempfile
-import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import typer
 
-from benchmarks.harness import EARSCAPE, write_journey
+from benchmarks.harness import run_measured, write_journey
 
 _START = datetime(2026, 3, 14, tzinfo=UTC)
 _SOURCES = 20
@@ -63,13 +61,9 @@ def _prompts(path: Path, count: int) -> Path:
 
 def _run(*arguments: object) -> tuple[float, float, float]:
     """Return a command's seconds, its processes' CPU seconds, and the largest one's megabytes."""
-    started = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    process = subprocess.Popen([*EARSCAPE, *map(str, arguments)], **quiet)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"earscape {arguments[0]} failed.")
-    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    before_s = sum(os.times()[2:4])
+    seconds, megabytes = run_measured(*arguments)
+    return seconds, sum(os.times()[2:4]) - before_s, megabytes
 
 
 if __name__ == "__main__":
