@@ -55,9 +55,16 @@ def train_chainsaw(run: Run, arch: str, threshold: float) -> Path:
         bundled_fits=arch == "compact",
     )
     recordings = read_corpus(run)
-    ChainsawSources(recordings)  # it names what is missing, before any time is spent
+    if not _corrects(start, recordings):  # false alarms alone are enough for a correction
+        ChainsawSources(recordings)  # it names what is missing, before any time is spent
     train = partial(_train, run, start, arch, threshold)
     return cross_validated(run, recordings, train, SawAssessment(threshold)).publish(run)
+
+
+def _corrects(start: Initialisation, recordings: Sequence[Recording]) -> bool:
+    """Tell whether the parent's layers stay as they are, under a correction."""
+    parent = start.parent
+    return parent is not None and start.fine_tunes and would_forget(parent, _LABELS, recordings)
 
 
 def _train(
@@ -66,7 +73,7 @@ def _train(
     architecture = ARCHITECTURES[arch]
     folder = run.folder([arch, start.identity, *fingerprint(recordings)])
     rule = EventRule(threshold=threshold, burst_windows=_BURST_WINDOWS)
-    if start.parent and start.fine_tunes and would_forget(start.parent, _LABELS, recordings):
+    if start.parent and _corrects(start, recordings):
         corrected = tuned(start.parent, _LABELS, recordings, folder)
         return replace(corrected, manifest=corrected.manifest.model_copy(update={"events": rule}))
 

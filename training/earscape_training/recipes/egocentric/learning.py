@@ -8,6 +8,7 @@ from typing import Any
 import keras
 import numpy as np
 
+from earscape.errors import InvalidTableError
 from earscape.features.kinds import NamedFeatures
 from earscape.features.spectrum import interchangeable
 from earscape.models.manifest import Label, Steadiness
@@ -66,6 +67,7 @@ def learn(
 
     Raises:
         InvalidOptionError: The run cannot start from its `init`.
+        InvalidTableError: There is only one label, and the parent does not know it.
     """
     is_like_bundled = (
         problem.arch == "compact"
@@ -83,6 +85,8 @@ def learn(
     may_correct = start.fine_tunes and bool(recordings or clips)
     if start.parent and may_correct and would_forget(start.parent, problem.labels, recordings):
         return tuned(start.parent, problem.labels, recordings, folder, clips() if clips else None)
+    if len(problem.labels) < 2:
+        raise InvalidTableError(f"Training needs two places or more, and found {problem.labels}.")
 
     some = islice(problem.batches(np.random.default_rng(0)), 4)
     typical = np.concatenate([inputs["frames"] for inputs, _, _ in some])

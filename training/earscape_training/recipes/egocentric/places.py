@@ -41,15 +41,15 @@ class PlaceSounds:
     """Draws samples of places and of voices.
 
     Raises:
-        InvalidTableError: The recordings have fewer than two places.
+        InvalidTableError: The recordings have no place.
     """
 
     def __init__(self, recordings: Sequence[Recording]) -> None:
         sounds = [r for r in recordings if r.label not in {SPEECH, ROOM_RESPONSE}]
         places = {r.place for r in sounds}
         self.labels = PLACES if set(PLACES) <= places else tuple(sorted(places - {""}))
-        if len(self.labels) < 2:
-            raise InvalidTableError(f"Training needs two places or more, and found {self.labels}.")
+        if not self.labels:
+            raise InvalidTableError("Training needs recordings of places, and found none.")
         self.ambience = Ambience(recordings, SOUND_SAMPLES)
         self.talkers = self.ambience.talkers
         self.anything = Pool(sounds)

@@ -14,6 +14,7 @@ from earscape.errors import InvalidTableError
 from earscape.features.files import features_of
 from earscape.features.kinds import NamedFeatures
 from earscape.features.reader import FrameReader, mean_frame
+from earscape.features.spectrum import interchangeable
 from earscape.features.windows import Windower, Windows
 from earscape.io.console import tracked
 from earscape.io.feature_files import TIME_COLUMN
@@ -22,7 +23,7 @@ from earscape.models.foreground import wearer_speaking
 from earscape.tasks.results import Stretch
 from earscape_training.data.clip import read_each
 from earscape_training.data.spool import Spool, Spooled
-from earscape_training.recipes.egocentric.networks import SEGMENT_FRAMES
+from earscape_training.recipes.egocentric.networks import FEATURES, SEGMENT_FRAMES
 
 
 @dataclass
@@ -67,6 +68,8 @@ def read_stays(path: Path) -> list[StudyRow] | None:
 def read_study(stays: Sequence[StudyRow], scratch: Path) -> Study:
     """Cut each stay into segments, as the service would."""
     features = features_of(list(dict.fromkeys(stay.file for stay in stays)))
+    if interchangeable(features, FEATURES):
+        features = FEATURES  # our own descriptors, which audio gives without its constant offset
     detector = Engine().registry.foreground_detector(features, SEGMENT_FRAMES)
     files: dict[tuple[str, Path], list[StudyRow]] = defaultdict(list)
     for stay in stays:

@@ -69,7 +69,7 @@ def train_foreground(run: Run) -> Path:
 
     Raises:
         InvalidOptionError: The data has no clean talkers.
-        InvalidTableError: It cannot be read, or has fewer than two places.
+        InvalidTableError: It cannot be read, or has no recordings of places.
     """
     recordings = with_places(read_corpus(run))
     batches = mixing.BadgeMixer(recordings).voices()
