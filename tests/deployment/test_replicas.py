@@ -59,7 +59,9 @@ def test_killing_one_loses_only_what_was_on_it(cluster):
             all_three_protocols(client)
         assert all(replica.metric("earscape_requests_total", code="ok") for replica in replicas)
 
-        audio, killed, messages = chunks(pcm(sample("music", 20))), Event(), []
+        audio = chunks(pcm(sample("music", 20)))
+        killed = Event()
+        messages = []
 
         def source():
             yield from audio[:100]

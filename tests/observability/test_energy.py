@@ -10,7 +10,8 @@ from tests.support.server import eventually, running_server
 from tests.support.sounds import sample, saved
 from tests.support.streams import CONFIG, chunks, over_grpc, over_websocket, pcm
 
-SHORT, LONG = saved(sample("music", 3)), saved(sample("music", 60))
+SHORT = saved(sample("music", 3))
+LONG = saved(sample("music", 60))
 
 
 def test_under_load_the_answers_add_up_to_the_counter():

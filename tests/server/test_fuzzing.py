@@ -17,7 +17,8 @@ X = sample("music", 2)
 
 
 def _features(form):
-    settings, file = DescriptorSettings(), io.BytesIO()
+    settings = DescriptorSettings()
+    file = io.BytesIO()
     values = settings.extractor()(X)
     if form == "npy":
         np.save(file, values)
@@ -55,7 +56,8 @@ def capped():
 
 @pytest.mark.parametrize("form", INTACT)
 def test_seeded_corruptions(capped, form):
-    intact, rng = np.frombuffer(INTACT[form](), np.uint8), np.random.default_rng(0)
+    intact = np.frombuffer(INTACT[form](), np.uint8)
+    rng = np.random.default_rng(0)
     tasks = ["egocentric"] if form.islower() else ["scene", "timeline", "chainsaw", "egocentric"]
     for turn in range(60):
         body = intact[: rng.integers(8, len(intact))].copy() if turn % 5 == 0 else intact.copy()

@@ -23,7 +23,8 @@ from tests.support.server import (
 from tests.support.sounds import sample, saved
 from tests.support.streams import CONFIG, open_socket, over_grpc, over_websocket, pcm
 
-CLIP, STREAM = saved(sample("wind")), [CONFIG, pcm(sample("wind"))]
+CLIP = saved(sample("wind"))
+STREAM = [CONFIG, pcm(sample("wind"))]
 
 
 def begin_upload(server, length=1_000_000):
@@ -113,7 +114,8 @@ def test_beyond_loopback_it_refuses_to_start_without_a_key(tmp_path):
 
 
 def test_tls_on_every_protocol(tmp_path):
-    authority, trust = trustme.CA(), ssl.create_default_context()
+    authority = trustme.CA()
+    trust = ssl.create_default_context()
     authority.configure_trust(trust)
     issued = authority.issue_cert("127.0.0.1")
     cert, key, ca = (tmp_path / name for name in ("cert.pem", "key.pem", "ca.pem"))

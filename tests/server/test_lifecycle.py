@@ -22,7 +22,8 @@ def held_open(release):
 
 
 def test_models_are_swapped_with_no_failed_request(tmp_path):
-    done, seen = threading.Event(), []
+    done = threading.Event()
+    seen = []
     with running_server("--models", tmp_path) as server, ThreadPoolExecutor() as pool:
 
         def traffic():
@@ -32,7 +33,8 @@ def test_models_are_swapped_with_no_failed_request(tmp_path):
         def serves(version):
             return server.result("scene", CLIP)["model"]["version"] == version
 
-        requests, stream = pool.submit(traffic), pool.submit(over_grpc, server, held_open(done))
+        requests = pool.submit(traffic)
+        stream = pool.submit(over_grpc, server, held_open(done))
         try:
             eventually(lambda: server.metric("earscape_audio_seconds_total", task="live_scene"))
             weights = copy_bundled(tmp_path, "draft", 2) / "model.onnx"
@@ -58,7 +60,8 @@ def test_models_are_swapped_with_no_failed_request(tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_drains_both_protocols(number):
-    release, minutes = threading.Event(), pcm(sample("music", 1200))
+    release = threading.Event()
+    minutes = pcm(sample("music", 1200))
     raw = {"encoding": "pcm_s16le", "sample_rate": 16000}
 
     def upload():

@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -108,6 +109,18 @@ def test_nothing_outlives_the_supervisor(number):
         assert server.process.wait(30) == (0 if number == signal.SIGTERM else -number)
         eventually(lambda: not any(map(is_alive, processes)))
         assert not counters.exists()
+
+
+def test_a_process_that_hangs_is_killed():
+    impatient = (
+        "from earscape.server import supervisor; supervisor._HUNG_POLLS = 30;"
+        "from earscape.cli.main import main; main()"
+    )
+    with running_server("--processes", 2, command=[sys.executable, "-c", impatient]) as server:
+        hung, _ = children(server)
+        hung.suspend()
+        eventually(lambda: "ended with status -9" in server.log.read_text())
+        assert not hung.is_running()
 
 
 def is_alive(process):

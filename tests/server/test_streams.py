@@ -10,10 +10,12 @@ from threading import Event, Thread
 from types import SimpleNamespace
 
 import grpc
+import pytest
 from websockets.sync.client import connect
 
 from earscape import Engine
 from earscape.server.dataplane import DataPlane
+from earscape.server.pacing import Pacer
 from earscape.server.stream_load import StreamLoad
 from earscape.server.streams import serve_stream
 from tests.support.server import eventually, running_server
@@ -56,6 +58,13 @@ def test_a_fast_stream_lets_others_run_and_leaves_most_of_the_time_to_requests()
         assert time.thread_time() - started_s < (time.monotonic() - wall_s) / 2
 
     asyncio.run(beside_it())
+
+
+def test_a_stream_that_is_catching_up_does_not_wait_for_requests():
+    pause = Pacer(requests_waiting=lambda: True).pause(audio_s=58, messages=3000, elapsed_s=60)
+    assert pause.send(None) is None  # it yields to the loop, with no timer to wait for
+    with pytest.raises(StopIteration):
+        pause.send(None)
 
 
 def test_a_stream_is_refused_before_the_others_would_lag():

@@ -5,7 +5,8 @@ from earscape.server.workers import Workers
 
 
 def test_no_more_run_at_once_while_streams_come_and_go():
-    workers, running = Workers(2), []
+    workers = Workers(2)
+    running = []
 
     def work():
         running.append(None)

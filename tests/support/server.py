@@ -40,7 +40,8 @@ def earscape(*arguments, stdin=b"", cwd=None, command=COMMAND, **variables):
         env=os.environ | variables,
         check=False,
     )
-    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    done.stdout = done.stdout.decode()
+    done.stderr = done.stderr.decode()
     return done
 
 

@@ -74,6 +74,8 @@ class _Stream:
         self._record = ticket.record
         self._deadline = deadline
         self._timeout_s = plane.settings.idle_timeout_s
+        self._opened_s = time.monotonic()
+        self._heard_s = 0.0
         self._put_off_s = 0.0
         self._received_s = 0.0
         self._turn_started_s = 0.0
@@ -110,6 +112,7 @@ class _Stream:
         for piece in session.slices(chunk):
             await self._share_the_loop()
             if messages := session.push(piece):
+                self._heard_s = self._record.audio_s + session.unbilled_s
                 if session.unbilled_s >= _BILLING_S:  # as it goes, since a stream may last for days
                     self._charge(session)
                 await self._send(messages)
@@ -152,7 +155,8 @@ class _Stream:
 
     async def _share_the_loop(self) -> None:
         if self._plane.pacer.is_due(self._turn_started_s):
-            await self._plane.pacer.pause()
+            elapsed_s = time.monotonic() - self._opened_s
+            await self._plane.pacer.pause(self._heard_s, self._messages, elapsed_s)
             self._turn_started_s = time.monotonic()
 
     def _wait_until(self, awaited: str) -> float:

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing import Pipe
 
@@ -59,6 +60,13 @@ class _Child:
             fault = f"A serving process ended as it started, with status {self.process.wait()}."
         if fault:
             raise InvalidOptionError(fault)
+
+    def last_words(self) -> str:
+        """Return why it could not start, if it said so, with a space before."""
+        with suppress(EOFError, ConnectionError):
+            if self.pipe.poll() and (fault := self.pipe.recv()):
+                return f" {fault}"
+        return ""
 
     def kill_if_hung(self, ticks: float) -> None:
         self._still_polls = self._still_polls + 1 if ticks == self._ticks else 0
@@ -125,7 +133,10 @@ class Supervisor:
                 continue
             self._board.clear(row)
             if time.monotonic() - child.started_s > _MIN_LIFE_S and not self._stopping:
-                _log.error("A serving process ended with status %d; starting another.", status)
+                fault = child.last_words()
+                _log.error(
+                    "A serving process ended with status %d; starting another.%s", status, fault
+                )
                 child.pipe.close()
                 self._start(row)
 

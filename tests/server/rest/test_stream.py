@@ -1,4 +1,4 @@
-"""What is particular to the WebSocket; tests/live has the protocol."""
+"""What is particular to the WebSocket; tests/streaming has the protocol."""
 
 import json
 import socket
