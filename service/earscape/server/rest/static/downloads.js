@@ -1,26 +1,32 @@
-// A result as files to keep.
+// A result as files to keep. The server writes them, with the command line's writers.
 
-const oneLine = (text) => text.replace(/\p{Cc}/gu, " ");
+import { address, call } from "./api.js";
+import { byId } from "./dom.js";
+import { showError } from "./notices.js";
 
-function cell(value) {
-  if (typeof value !== "string") return value;
-  // A spreadsheet would run text that starts like a formula.
-  return `"${oneLine(value).replace(/^\s*[=+\-@]/, "'$&").replaceAll('"', '""')}"`;
+const SUFFIXES = { json: "json", csv: "csv", audacity: "labels.txt", raven: "selections.txt" };
+const KEPT_MS = 60_000; // Safari reads a download's address only after the click has returned
+
+export function offerDownloads({ file, origin }, task, result) {
+  for (const button of byId("takeaway").querySelectorAll("[data-format]")) {
+    const { format } = button.dataset;
+    button.onclick = () =>
+      call(address("web/export", { task, format, name: file.name }), { body: result }).then(
+        (text) => {
+          showError(null);
+          saveFile(text, `${file.name}.${task}.${SUFFIXES[format]}`);
+        },
+        (error) => showError(error.message),
+      );
+  }
+  byId("save").hidden = origin === "file";
+  byId("save").onclick = () => saveFile(file, file.name);
 }
 
-const WRITERS = {
-  json: (name, result) => JSON.stringify({ file: name, ...result }),
-  csv: (name, _, parts) => {
-    const rows = parts.map((part) => [name, part.start_s, part.end_s, part.label, Number(part.confidence.toFixed(4))]);
-    return ["file,start_s,end_s,label,confidence", ...rows.map((row) => row.map(cell).join()), ""].join("\n");
-  },
-  txt: (_, __, parts) => parts.map((part) => `${part.start_s}\t${part.end_s}\t${oneLine(part.label)}\n`).join(""),
-};
-
-export function download(format, name, task, result, parts) {
+export function saveFile(blob, name) {
   const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([WRITERS[format](name, result, parts)]));
-  link.download = `${name}.${task}.${format}`;
+  link.href = URL.createObjectURL(blob);
+  link.download = name;
   link.click();
-  URL.revokeObjectURL(link.href);
+  setTimeout(() => URL.revokeObjectURL(link.href), KEPT_MS);
 }

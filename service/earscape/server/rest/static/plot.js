@@ -1,112 +1,143 @@
-// The spectrogram, the coloured strip beneath it, and the position in both.
+// The plot of a recording: which span is in view, and the position in it.
 
-import { clock, colourOf, named, percent } from "./words.js";
+import { byId } from "./dom.js";
+import { drawLanes } from "./lanes.js";
+import { showError } from "./notices.js";
+import { loadPlayer, onPosition, playFrom, positionS, setPosition } from "./player.js";
+import { clock, nameOf, percent } from "./words.js";
 
-const RAMP = [[11, 12, 42], [62, 24, 112], [158, 44, 122], [238, 96, 84], [253, 190, 110], [252, 251, 200]];
-const SHADES = Array.from({ length: 256 }, (_, shade) => {
-  const position = (shade / 256) * (RAMP.length - 1);
-  const [low, high] = RAMP.slice(Math.floor(position));
-  return [...low.map((value, n) => value + (high[n] - value) * (position % 1)), 255];
-});
+const SHORTEST_SPAN_S = 2;
+const FINEST_COLUMN_S = 0.02;
+const FEWEST_COLUMNS = 500; // in view, before a finer picture is worth another upload
+const SETTLING_MS = 400;
+const NO_SOUND = new Set(["unsupported_audio", "empty_audio"]);
 
-const [plot, spectrogram, strip, axis, playhead, pointed, player] =
-  ["plot", "spectrogram", "strip", "axis", "playhead", "pointed", "player"].map((id) => document.getElementById(id));
+const plot = byId("plot");
+/** { recording, report, labels, signal, startS, endS, closeUp }, or null during a live stream. */
+export let shown = null;
+let closeUpTimer = null;
 
-let shown = { parts: [], labels: [], from_s: 0, to_s: 1 };
-
-const shareAt = (time_s) => (time_s - shown.from_s) / (shown.to_s - shown.from_s);
-
-function timeAt(event) {
-  const { left, width } = plot.getBoundingClientRect();
-  return shown.from_s + ((event.clientX - left) / width) * (shown.to_s - shown.from_s);
-}
-
-/** Takes columns of `bands` bytes, lowest band first, or nothing to hide the picture. */
-export function drawSpectrogram(shades, bands) {
-  spectrogram.hidden = !shades;
-  if (!shades?.length) return spectrogram.getContext("2d").reset();
-  const image = new ImageData(shades.length / bands, bands);
-  for (let n = 0; n < shades.length; n++) {
-    image.data.set(SHADES[shades[n]], 4 * ((bands - 1 - (n % bands)) * image.width + Math.floor(n / bands)));
+export async function showPlot(recording, report, labels, signal) {
+  const mine = { recording, report, labels, signal, startS: report.start_s, endS: report.end_s };
+  shown = mine;
+  loadPlayer(recording.picture === null ? null : recording.file, report.end_s);
+  draw();
+  if (recording.picture !== undefined) return;
+  try {
+    recording.picture = await recording.fetchPicture(signal);
+  } catch (error) {
+    if (signal.aborted) return;
+    if (!NO_SOUND.has(error.code)) return showError(`The spectrogram is missing. ${error.message}`);
+    recording.picture = null; // a wearable's features
+    loadPlayer(null);
   }
-  Object.assign(spectrogram, { width: image.width, height: bands });
-  spectrogram.getContext("2d").putImageData(image, 0, 0);
+  if (shown === mine) showSpan(mine.startS, mine.endS - mine.startS);
 }
 
-export function drawParts(parts, labels, from_s, to_s) {
-  shown = { parts, labels, from_s, to_s };
-  const ticks = [0, 1, 2, 3, 4].map((n) => from_s + (n * (to_s - from_s)) / 4);
-  const tick = (time_s) => (to_s - from_s < 10 ? `${time_s.toFixed(1)} s` : clock(time_s));
-  axis.replaceChildren(...ticks.map((time_s) => Object.assign(document.createElement("span"), { textContent: tick(time_s) })));
-  plot.setAttribute("aria-valuemax", to_s);
-  paintStrip();
-  showPosition();
+export function clearPlot() {
+  shown = null;
+  loadPlayer(null);
+  byId("playhead").hidden = true;
 }
 
-function paintStrip() {
-  const [width, height] = [strip.clientWidth, strip.clientHeight];
-  Object.assign(strip, { width: width * devicePixelRatio, height: height * devicePixelRatio });
-  const pen = strip.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  Object.assign(pen, { font: "600 13px system-ui, sans-serif", textBaseline: "middle" });
-  for (const part of shown.parts) {
-    const [left, right] = [part.start_s, part.end_s].map((time_s) => Math.max(0, shareAt(time_s) * width));
-    if (!right) continue;
-    pen.fillStyle = colourOf(part.label, shown.labels);
-    pen.fillRect(left, 0, Math.max(2, right - left), height); // so that ten seconds in a night can be seen
-    if (right - left > 40 && right - left > pen.measureText(named(part.label)).width + 12) {
-      pen.fillStyle = "#000";
-      pen.fillText(named(part.label), left + 6, height / 2);
-    }
-  }
+export function playPart(part) {
+  bringIntoView(part.start_s);
+  playFrom(part.start_s, part.channel);
 }
 
-function describe(time_s) {
-  const part = shown.parts.find(({ start_s, end_s }) => start_s <= time_s && time_s < end_s);
-  if (!part) return clock(time_s);
-  const program = part.program ? `, program: ${named(part.program).toLowerCase()}` : "";
-  const notes = `${part.unknown ? ", but like none of the labels" : ""}${program}`;
-  return `${clock(time_s)} ${named(part.label)}, ${percent(part.confidence)} sure${notes}`;
+export const spanS = () => shown.endS - shown.startS;
+export const hasSound = () => shown.recording.picture !== null;
+
+function draw() {
+  if (!shown) return;
+  const { recording, report, labels, startS, endS, closeUp } = shown;
+  const covers = closeUp && closeUp.start_s <= startS && endS <= closeUp.end_s;
+  const pictures = hasSound() && [recording.picture, covers && closeUp].filter(Boolean);
+  const parts = (report.parts_title || report.parts.length) && report.parts;
+  drawLanes({ pictures, parts, curve: report.curve, labels, startS, endS });
+  byId("earlier").disabled = startS <= report.start_s;
+  byId("later").disabled = endS >= report.end_s;
+  byId("zoom-out").disabled = byId("earlier").disabled && byId("later").disabled;
+  byId("zoom-in").disabled = spanS() < SHORTEST_SPAN_S + 0.01;
+  plot.setAttribute("aria-valuemin", report.start_s);
+  plot.setAttribute("aria-valuemax", report.end_s);
+  drawPosition();
 }
 
-function showPosition() {
-  playhead.hidden = player.hidden;
-  playhead.style.left = `calc(${100 * Math.min(1, shareAt(player.currentTime))}% - 1px)`;
-  pointed.textContent = player.hidden ? "" : describe(player.currentTime);
-  plot.setAttribute("aria-valuenow", player.currentTime.toFixed(1));
-  plot.setAttribute("aria-valuetext", describe(player.currentTime));
+export function drawPosition() {
+  const share = (positionS() - shown.startS) / spanS();
+  byId("playhead").hidden = !hasSound() || share < 0 || share > 1;
+  byId("playhead").style.left = `calc(${100 * share}% - 1px)`;
+  byId("pointed").textContent = hasSound() ? describe(positionS()) : "Features have no sound to play.";
+  plot.setAttribute("aria-valuenow", positionS().toFixed(1));
+  plot.setAttribute("aria-valuetext", describe(positionS()));
 }
 
-export function seek(time_s, { play = false } = {}) {
-  if (player.hidden) return;
-  player.currentTime = Math.min(Math.max(time_s, 0), shown.to_s);
-  showPosition();
-  if (play) player.play().catch(() => {}); // a later click or file may interrupt it
+export const partAt = (timeS) => shown.report.parts.find(({ start_s, end_s }) => start_s <= timeS && timeS < end_s);
+
+export function describe(timeS) {
+  const { recording } = shown;
+  const part = partAt(timeS);
+  const level = recording.picture?.levels_dbfs[Math.floor(timeS / recording.picture.column_s)];
+  const facts = [
+    part && nameOf(part),
+    part?.score != null && percent(part.score),
+    part?.program && `program: ${part.program.replaceAll("_", " ")}`,
+    level !== undefined && part?.kind !== "silent" && `${Math.round(level)} dBFS`,
+  ];
+  return [clock(timeS), ...facts].filter(Boolean).join(" · ");
 }
 
-/** Takes a file to play, or nothing. A form that this browser cannot play hides the player. */
-export function loadPlayer(file) {
-  URL.revokeObjectURL(player.src);
-  player.hidden = !file;
-  if (file) player.src = URL.createObjectURL(file);
-  else player.pause();
+export function showSpan(startS, lengthS) {
+  const { start_s: firstS, end_s: lastS } = shown.report;
+  const fitsS = Math.min(lastS - firstS, Math.max(SHORTEST_SPAN_S, lengthS));
+  shown.startS = Math.max(firstS, Math.min(startS, lastS - fitsS));
+  shown.endS = lastS - shown.startS - fitsS < 1e-6 ? lastS : shown.startS + fitsS;
+  draw();
+  clearTimeout(closeUpTimer);
+  closeUpTimer = setTimeout(fetchCloseUp, SETTLING_MS);
 }
 
-player.addEventListener("error", () => {
-  player.hidden = true;
-  showPosition();
-});
-player.addEventListener("timeupdate", showPosition);
-new ResizeObserver(paintStrip).observe(strip);
-plot.addEventListener("click", (event) => seek(timeAt(event), { play: true }));
-plot.addEventListener("pointermove", (event) => (pointed.textContent = describe(Math.max(0, timeAt(event)))));
-plot.addEventListener("pointerleave", showPosition);
-plot.addEventListener("keydown", (event) => {
-  const [now_s, step_s] = [player.currentTime, Math.max(1, shown.to_s / 100)];
-  const to_s = { ArrowLeft: now_s - step_s, ArrowRight: now_s + step_s, Home: 0, End: shown.to_s }[event.key];
-  if (to_s !== undefined) seek(to_s);
-  else if (event.key !== " " && event.key !== "Enter") return;
-  else if (player.paused) seek(now_s, { play: true });
-  else player.pause();
-  event.preventDefault();
-});
+/** Gets a finer picture of the span in view, and of as much again around it. */
+async function fetchCloseUp() {
+  if (!shown?.recording.picture) return;
+  const mine = shown;
+  const { recording, closeUp, startS, endS, signal } = mine;
+  const isFine = ({ column_s }) => column_s <= Math.max(FINEST_COLUMN_S, spanS() / FEWEST_COLUMNS);
+  if (isFine(recording.picture)) return;
+  if (closeUp && isFine(closeUp) && closeUp.start_s <= startS && endS <= closeUp.end_s) return;
+  const marginS = Math.max(spanS() / 2, 15);
+  const span = { start_s: Math.max(0, startS - marginS), end_s: endS + marginS };
+  const picture = await recording.fetchPicture(signal, span).catch(() => null); // the coarse one stays
+  if (!picture || mine.startS < span.start_s || mine.endS > span.end_s) return;
+  mine.closeUp = { ...picture, ...span };
+  draw();
+}
+
+/** Keeps the time `aroundS` where it is on the screen. */
+export function zoom(factor, aroundS) {
+  const lengthS = Math.max(SHORTEST_SPAN_S, spanS() / factor);
+  showSpan(aroundS - ((aroundS - shown.startS) / spanS()) * lengthS, lengthS);
+}
+
+/** Zooms with the position in the middle, if it is in view. */
+export function zoomStep(factor) {
+  const isInView = positionS() > shown.startS && positionS() < shown.endS;
+  const lengthS = Math.max(SHORTEST_SPAN_S, spanS() / factor);
+  showSpan((isInView ? positionS() : shown.startS + spanS() / 2) - lengthS / 2, lengthS);
+}
+
+export const pan = (share) => showSpan(shown.startS + share * spanS(), spanS());
+
+function bringIntoView(timeS) {
+  if (timeS < shown.startS || timeS > shown.endS) showSpan(timeS - spanS() / 10, spanS());
+}
+
+export function moveTo(timeS) {
+  setPosition(timeS);
+  bringIntoView(positionS());
+}
+
+addEventListener("resize", draw);
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
+onPosition(() => shown && drawPosition());
