@@ -8,12 +8,10 @@ from typing import Any
 import numpy as np
 
 from earscape.audio.limits import Limits
-from earscape.audio.options import AudioOptions
 from earscape.audio.recorders import RecordingInfo, recording_info
 from earscape.audio.source import Audio, opened
 from earscape.errors import naming
 from earscape.features.frames import Frames
-from earscape.features.overview import OVERVIEW_FEATURES, Overview
 from earscape.features.reader import FrameReader, mean_frame
 from earscape.models.catalogue import Catalogue, catalogue
 from earscape.models.manifest import EgocentricManifest
@@ -126,14 +124,6 @@ class Engine(TaskMethods):
                     yield from self.features(source, options)[1]
 
         return tuple(mean_frame(frames()).tolist())
-
-    def overview(self, audio: Audio) -> Overview:
-        """Return a spectrogram to look at."""
-        overview = Overview()
-        for frames in FrameReader(OVERVIEW_FEATURES, AudioOptions(), self._limits).frames(audio):
-            if len(frames):
-                overview.push(frames.values)
-        return overview
 
 
 @contextmanager
