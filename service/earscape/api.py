@@ -10,14 +10,14 @@ from earscape.audio.source import Audio
 from earscape.engine import Engine
 from earscape.errors import EarscapeError, validated
 from earscape.settings import Settings
-from earscape.streaming.config import ListenConfig
+from earscape.streaming.config import ListenConfig, StreamUpdate
 from earscape.streaming.messages import Change, Heartbeat, Message, StreamSummary
 from earscape.tasks import live_tasks
 from earscape.tasks.base import O, R, Task
 from earscape.tasks.chainsaw import CHAINSAW, ChainsawOptions, ChainsawResult, SawEvent, SawWindow
 from earscape.tasks.egocentric import EGOCENTRIC, EgocentricOptions, EgocentricResult, PlaceSegment
 from earscape.tasks.options import Options
-from earscape.tasks.scene import SCENE, SceneResult
+from earscape.tasks.scene import SCENE, SceneOptions, SceneResult
 from earscape.tasks.smoothing import Aggregation
 from earscape.tasks.timeline import TIMELINE, Span, TimelineOptions, TimelineResult
 
@@ -40,11 +40,13 @@ __all__ = [
     "PlaceSegment",
     "SawEvent",
     "SawWindow",
+    "SceneOptions",
     "SceneResult",
     "Settings",
     "Span",
     "StreamEncoding",
     "StreamSummary",
+    "StreamUpdate",
     "TimelineOptions",
     "TimelineResult",
     "chainsaw",
@@ -90,7 +92,7 @@ def _with_keywords(
     return call
 
 
-scene = _with_keywords(SCENE, Options)
+scene = _with_keywords(SCENE, SceneOptions)
 timeline = _with_keywords(TIMELINE, TimelineOptions)
 chainsaw = _with_keywords(CHAINSAW, ChainsawOptions)
 egocentric = _with_keywords(EGOCENTRIC, EgocentricOptions)

@@ -10,7 +10,9 @@ from threading import Event
 import numpy as np
 import pytest
 
-from earscape import Change, Client, ListenConfig, Span, StreamSummary
+from earscape import Change, Client, EarscapeError, ListenConfig, Options, Span, StreamSummary
+from earscape.tasks import TASKS
+from earscape.v1 import earscape_pb2 as pb
 from tests.support.needs import ROOT, library
 from tests.support.server import COMMAND, assert_one_line_error, earscape, running_server
 from tests.support.sounds import SAMPLES, sample, saved, with_data_size
@@ -113,3 +115,48 @@ def test_the_commands_errors(server, arguments, word):
     assert_one_line_error(
         earscape("listen", *arguments, "--server", server.address, cwd=ROOT), word
     )
+
+
+def test_the_command_has_every_option_of_the_protocol(server):
+    words = earscape("listen", "--help").stdout.split()
+    flags = {f"--{name.replace('_', '-')}" for name in pb.ListenConfig.DESCRIPTOR.fields_by_name}
+    assert flags <= set(words)
+    options = ["--programs", "music=concert", "--spl-offset-db", 100, "--scores", "--offset-s", 60]
+    arguments = [ROOT / "samples/music.wav", "--fast", "--format", "json", *options]
+    done = earscape("listen", *arguments, "--server", server.address)
+    window = json.loads(done.stdout.splitlines()[0])["window"]
+    assert (window["start_s"], window["program"], len(window["scores"])) == (60, "concert", 14)
+    assert window["level_dba"] > 50
+
+
+@pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)
+@pytest.mark.parametrize("form", ["float32", "float64", "int16", "stereo", "strided"])
+def test_it_takes_arrays_as_the_engine_does(client, engine, task, form):
+    x = sample("car")
+    array = {
+        "float32": x,
+        "float64": x.astype(float),
+        "int16": (x * 32768).astype(np.int16),
+        "stereo": np.column_stack([x / 8, x]),
+        "strided": np.repeat(x, 2)[::2],
+    }[form]
+    options = task.options(sample_rate=16000)
+    ours, theirs = (each.run(task, array, options) for each in (client, engine))
+    assert ours.model_dump(exclude={"usage"}) == theirs.model_dump(exclude={"usage"})
+
+
+@pytest.mark.parametrize(
+    ("array", "options", "words"),
+    [
+        (np.zeros(16000, "f4"), Options(), "sample_rate"),
+        (np.zeros((2, 2, 8000), "f4"), Options(sample_rate=16000), "shape"),
+        (np.zeros(0, "f4"), Options(sample_rate=16000), "audio"),
+        (np.full(16000, np.nan), Options(sample_rate=16000), "NaN"),
+    ],
+    ids=["no rate", "three axes", "empty", "NaN"],
+)
+def test_it_refuses_arrays_as_the_engine_does(client, engine, array, options, words):
+    with pytest.raises(EarscapeError, match=words) as expected:
+        engine.scene(array, options)
+    with pytest.raises(type(expected.value), match=words):
+        client.scene(array, options)

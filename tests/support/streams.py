@@ -34,19 +34,21 @@ def opus_packets(layout):
 
 
 def open_listen(channel, sent, **keywords):
-    """Start a call that sends each dict as a config, and all else as audio."""
+    """Start a call that sends each dict as a config or an update, and all else as audio."""
     method = channel.stream_stream(
         "/earscape.v1.EarscapeService/Listen",
         pb.ListenRequest.SerializeToString,
         pb.ListenResponse.FromString,
     )
-    requests = (
-        pb.ListenRequest(config=request_of(pb.ListenConfig, item))
-        if isinstance(item, dict)
-        else pb.ListenRequest(audio=item)
-        for item in sent
-    )
-    return method(requests, **keywords)
+    return method(map(_request, sent), **keywords)
+
+
+def _request(item):
+    if not isinstance(item, dict):
+        return pb.ListenRequest(audio=item)
+    if "update" in item:
+        return pb.ListenRequest(**item)
+    return pb.ListenRequest(config=request_of(pb.ListenConfig, item))
 
 
 def over_grpc(server, sent, **keywords):

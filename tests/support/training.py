@@ -3,7 +3,7 @@
 from typer.testing import CliRunner
 
 from earscape import Engine, Settings
-from earscape.cli.main import app
+from earscape.cli.app import app
 
 
 def command(*arguments):

@@ -3,12 +3,14 @@
 import json
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
+from pydantic import create_model
 
-from earscape.cli.fields import flags_from
+from earscape.cli.fields import Command, flags_from
 from earscape.cli.shared import given
 from earscape.errors import InvalidOptionError
 from earscape.io.safe_text import printable
@@ -23,12 +25,27 @@ from earscape.streaming.messages import (
 )
 from earscape.tasks import live_tasks
 from earscape.tasks.options import Options
+from earscape.tasks.results import UNKNOWN
 
 app = typer.Typer()
 
 
+def _protocol_flags() -> Callable[[Command], Command]:
+    """Return the decorator that gives a command every option of every live task's config."""
+    lives = live_tasks().values()
+    config_fields: dict[str, Any] = {
+        name: (field.annotation, field)
+        for name, field in ListenConfig.model_fields.items()
+        if name not in Options.model_fields
+    }
+    bases = tuple(dict.fromkeys(live.options for live in lives))
+    model = create_model("ListenFlags", __base__=bases, **config_fields)
+    names = {*ListenConfig.model_fields, *(name for live in lives for name in live.option_names)}
+    return flags_from("options", model, only=names)
+
+
 @app.command()
-@flags_from("options", Options)
+@_protocol_flags()
 def listen(
     path: Annotated[Path | None, typer.Argument(help="An audio file; - is standard input.")] = None,
     *,
@@ -38,9 +55,11 @@ def listen(
     ] = "127.0.0.1:50051",
     tls: Annotated[bool, typer.Option("--tls", help="Trust the usual authorities.")] = False,
     tls_ca: Annotated[Path | None, typer.Option(help="Use TLS, and trust this PEM file.")] = None,
-    task: Annotated[str, typer.Option(help=f"One of {', '.join(live_tasks())}.")] = "scene",
+    patience_s: Annotated[
+        float, typer.Option(min=0, help="How long to try for, while the server is away or full.")
+    ] = 30,
     fast: Annotated[bool, typer.Option("--fast", help="Do not hold a file to real time.")] = False,
-    changes_only: Annotated[bool, typer.Option("--changes-only")] = False,
+    opus: Annotated[bool, typer.Option("--opus", help="Send Opus, as a phone would.")] = False,
     output_format: Annotated[Literal["table", "json"], typer.Option("--format")] = "table",
     options: Options,
 ) -> None:
@@ -60,15 +79,18 @@ def listen(
     else:
         source = sources.played(path, options, fast=fast)
     fields = options.model_dump(exclude_unset=True) | {
-        "task": task,
-        "encoding": source.form.encoding.value,
+        "encoding": "opus" if opus else source.form.encoding.value,
         "sample_rate": source.form.rate_hz,
         "channels": source.form.channels,
-        "changes_only": changes_only,
     }
     config = given(ListenConfig, **fields)
+    chunks = sources.until_interrupted(source.chunks)
+    if opus:
+        from earscape.client.opus import opus_packets
+
+        chunks = opus_packets(chunks, source.form)
     with Client(server, api_key=os.environ.get("EARSCAPE_API_KEY"), tls=tls_ca or tls) as client:
-        for message in client.listen(sources.until_interrupted(source.chunks), config):
+        for message in client.listen(chunks, config, patience_s):
             if output_format == "json":
                 typer.echo(json.dumps({kind_of(message): as_fields(message)}))
             else:
@@ -83,7 +105,8 @@ def _show(message: Message) -> None:
     if isinstance(message, Change):
         program = f"  program: {message.program}" if message.program else ""
         dead = "  (digital silence)" if message.silent else ""
-        typer.echo(printable(f"{message.end_s:9.1f} s  {message.label}{program}{dead}"))
+        label = UNKNOWN if message.unknown else message.label
+        typer.echo(printable(f"{message.end_s:9.1f} s  {label}{program}{dead}"))
     elif isinstance(message, StreamSummary):
         seconds = message.seconds_by_label | {"unknown": message.unknown_s}
         totals = ", ".join(f"{name} {s:.0f} s" for name, s in seconds.items() if s)

@@ -21,12 +21,12 @@ from earscape.errors import (
     UnreachableError,
 )
 from earscape.models.catalogue import Catalogue
-from earscape.streaming.config import ListenConfig
+from earscape.models.manifest import EgocentricManifest
+from earscape.streaming.config import ListenConfig, StreamUpdate
 from earscape.streaming.messages import KINDS, WINDOW, Message, StreamSummary, adapter
 from earscape.tasks import live_tasks
 from earscape.tasks.base import O, R, Task
 from earscape.tasks.methods import TaskMethods
-from earscape.tasks.options import Options
 from earscape.v1 import earscape_pb2 as pb
 from earscape.v1.wire import CODE_KEY, SERVICE, STATUS_OF, fields_in, message_types, request_of
 
@@ -98,18 +98,19 @@ class Client(TaskMethods):
         """
         if task.rpc is None:
             raise InvalidOptionError(f"The {task.name} task is not served over gRPC.")
-        return self._call(task.rpc, task.result, _fields(options) | audio_fields(audio, options))
+        upload = audio_fields(audio, options, or_features=task.manifest is EgocentricManifest)
+        return self._call(task.rpc, task.result, _fields(options) | upload)
 
     def listen(
-        self, chunks: Iterable[bytes], config: ListenConfig, patience_s: float = 30
+        self, chunks: Iterable[bytes | StreamUpdate], config: ListenConfig, patience_s: float = 30
     ) -> Iterator[Message]:
         """Stream audio, and yield the answers as they come.
 
         Args:
-            chunks: PCM cut anywhere, or one Opus packet each.
+            chunks: PCM cut anywhere, or one Opus packet each, and any updates between them.
             config: What to listen for, and in which audio.
-            patience_s: How long a dropped PCM stream is tried again for. No window is lost or
-                repeated.
+            patience_s: How long to try again for, when the server is full or cannot be reached.
+                No window is lost or repeated. Opus is tried again only until its first answer.
 
         Raises:
             EarscapeError: The server refused the stream, or could not be reached in that time.
@@ -138,7 +139,11 @@ class Client(TaskMethods):
 
         def requests() -> Iterator[pb.ListenRequest]:
             yield pb.ListenRequest(config=request_of(pb.ListenConfig, _fields(config)))
-            yield from (pb.ListenRequest(audio=chunk) for chunk in chunks)
+            for chunk in chunks:
+                if isinstance(chunk, StreamUpdate):
+                    yield pb.ListenRequest(update=pb.StreamUpdate(**_fields(chunk)))
+                else:
+                    yield pb.ListenRequest(audio=chunk)
 
         call: Any = self._channel.stream_stream(
             f"/{SERVICE.full_name}/Listen",
@@ -187,5 +192,5 @@ class Client(TaskMethods):
         )
 
 
-def _fields(options: Options) -> dict[str, Any]:
+def _fields(options: BaseModel) -> dict[str, Any]:
     return options.model_dump(mode="json", exclude_unset=True, exclude_none=True)

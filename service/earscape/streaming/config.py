@@ -15,7 +15,7 @@ from earscape.tasks.timeline.options import SplOffset
 class ListenConfig(Options, frozen=True, extra="allow"):
     """What to listen for, and in which audio. It also takes the task's own live options."""
 
-    task: str = Field(default="scene", description="What to listen for.")
+    task: str = Field(default="scene", description=f"One of {', '.join(live_tasks())}.")
     encoding: StreamEncoding = Field(  # type: ignore[assignment]
         default=StreamEncoding.PCM_S16LE, description="How the audio is stored."
     )
