@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from earscape import Client, ListenConfig
+from earscape.models.store import promote_model
 from earscape.streaming.messages import Change
 from tests.support.models import loudness_model, ward_model
 from tests.support.server import earscape, running_server
@@ -17,6 +18,8 @@ def served(tmp_path_factory):
     models = tmp_path_factory.mktemp("models")
     loudness_model(models, "scene", unknown_above=1)
     ward_model(models, "egocentric", unknown_above=1)
+    promote_model(models, "scene:1")
+    promote_model(models, "egocentric:1")
     with running_server("--models", models) as server:
         yield server
 
@@ -49,6 +52,16 @@ def test_a_passing_sound_changes_no_program(served):
     assert sum(getattr(m, "unknown", False) for m in messages) == 20
 
 
+def test_heartbeats_and_changes_say_when_the_sound_is_unknown(served):
+    config = ListenConfig(encoding="pcm_f32le", sample_rate=RATE, changes_only=True, heartbeat_s=4)
+    with Client(served.address) as client:
+        *messages, _ = client.listen([_with_a_siren(30).clip(-1, 1).tobytes()], config)
+    changes = [(m.label, m.unknown) for m in messages if isinstance(m, Change)]
+    assert changes == [("faint", False), ("loud", True), ("faint", False)]
+    beats = [m for m in messages if not isinstance(m, Change)]
+    assert [beat.unknown for beat in beats] == [10 <= beat.offset_s < 40 for beat in beats]
+
+
 def test_a_lasting_one_gets_a_flagged_segment(served):
     segments = served.result("timeline", saved(_with_a_siren(40)))["segments"]
     assert (segments[2]["label"], segments[2]["unknown"]) == ("loud", True)
@@ -79,6 +92,7 @@ def test_a_stream_and_the_metrics_count_it_apart(served):
 @pytest.mark.parametrize("task", ["scene", "timeline"])
 def test_it_is_exported_as_unknown(tmp_path, task, form):
     loudness_model(tmp_path, "scene", unknown_above=1)
+    promote_model(tmp_path, "scene:1")
     siren = saved(noise(30, level=STRANGE))
     done = earscape(task, "-", "--format", form, "--models", tmp_path, stdin=siren)
     assert "unknown" in done.stdout.splitlines()[-1]

@@ -1,5 +1,7 @@
 """One scene for a whole clip."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -25,9 +27,11 @@ class ClipAnalyser:
         self._total = np.zeros(len(manifest.labels))
         self._unknown = 0.0
         self._count = 0
+        self._start_s = math.inf
 
     def push(self, scored: Scored) -> None:
         """Count more windows in."""
+        self._start_s = min(self._start_s, scored.starts_s[0])
         audible = ~scored.silent
         self._total += scored.scores[audible].sum(axis=0)
         self._unknown += float(scored.unknown[audible].sum())
@@ -41,6 +45,8 @@ class ClipAnalyser:
     def finish(self, audio: AudioInfo) -> Findings:
         """Return the fields of a `SceneResult`."""
         labels = self._manifest.labels
+        self._levels.close(self._start_s + audio.duration_s)
+        self._levels.count()
         if self._count:
             scores = self._scores()
             best = int(scores.argmax())

@@ -18,16 +18,18 @@ from earscape.audio.arrays import Floats
 from earscape.tasks.base import Resumption
 from earscape.tasks.timeline.programs import ProgramTable
 
+# A resumed stream's first windows are scored without history, so they switch nothing.
+_WARM_UP_WINDOWS = 4
+
 
 class ProgramRule(NamedTuple):
     """When the program changes. Leads are natural logs of score ratios."""
 
     floor: float = 0.02  # added to each score, so that no single window counts for too much
-    margin: float = 0.5  # the lead that a window must exceed
-    attack: float = 2  # the total lead that starts a program for speech
-    evidence: float = 7  # the total lead that makes any other change
+    margin: float = 1.75  # the lead that a window must exceed
+    attack: float = 0.25  # the total lead that starts a program for speech
+    evidence: float = 0.5  # the total lead that makes any other change
     speech: float = 0.5  # the probability from which a window is speech
-    settling_windows: int = 8  # over which the lead that is needed grows to its full size
 
 
 RULE = ProgramRule()
@@ -60,8 +62,8 @@ class ProgramSelector:
         self._hold_windows = hold_windows
         self._program = table.silence
         self._leads = [0.0] * len(table.names)
-        self._recent = [0.0] * len(table.names)
-        self._seen = 0
+        self._started = False
+        self._warming_up = 0
         self._hold_left = -1  # below 0 once the talk is over
         self._pause = self._program  # the program that the hold keeps out
         self._before = self._program  # the one that the last change displaced
@@ -87,10 +89,10 @@ class ProgramSelector:
         rival = self._compete(window.shares)
         attacks = rival == wanted and self._hold_left < 0
         needed = self._rule.attack if attacks else self._rule.evidence
-        needed *= min(1, self._seen / self._rule.settling_windows)
-        if self._leads[rival] > needed or not self._seen:
+        self._warming_up -= 1
+        if not self._started or (self._leads[rival] > needed and self._warming_up < 0):
             self._switch(rival)
-        self._seen += 1
+        self._started = True
         if window.talk is not None and wanted == self._program:
             self._hold(table.in_pause[window.talk])
         elif window.talk is not None and self._hold_left >= 0:
@@ -107,7 +109,7 @@ class ProgramSelector:
         return self._allowed(window)
 
     def _compete(self, shares: list[float]) -> int:
-        """Add a window to each program's lead, and return the best program of late."""
+        """Add a window to each program's lead, and return the window's best program."""
         if self._hold_left > 0 and self._pause != self._program:
             shares[self._program] += shares[self._pause]
             shares[self._pause] = 0
@@ -115,11 +117,10 @@ class ProgramSelector:
         own = math.log(shares[self._program] + floor) + self._rule.margin
         for index, share in enumerate(shares):
             self._leads[index] = max(0, self._leads[index] + math.log(share + floor) - own)
-            self._recent[index] = self._recent[index] / 2 + share
-        return self._recent.index(max(self._recent))
+        return shares.index(max(shares))
 
     def _switch(self, program: int) -> None:
-        self._before = self._program if self._seen else program
+        self._before = self._program if self._started else program
         self._program = program
         self._leads = [0.0] * len(self._leads)
         self._hold_left = -1
@@ -143,7 +144,8 @@ class ProgramSelector:
             self._switch(table.usual[start.label])
         else:
             return
-        self._seen = self._rule.settling_windows
+        self._started = True
+        self._warming_up = _WARM_UP_WINDOWS
         spoken = [
             label
             for label, program in enumerate(table.usual)
