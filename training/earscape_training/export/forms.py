@@ -12,6 +12,7 @@ import tensorflow as tf
 from earscape.audio.arrays import Floats
 from earscape.errors import InvalidOptionError
 from earscape.features.kinds import ExternalFeatures
+from earscape.features.logmel import LogMelSettings
 from earscape.models.model import KERAS_FILE, MANIFEST_FILE, MODEL_FILE, Model, open_session
 from earscape.models.store import as_file
 from earscape_training.adapt.correction import read_correction
@@ -20,7 +21,10 @@ from earscape_training.enums import ExportFormat
 from earscape_training.export.int8 import quantise
 from earscape_training.export.litert import LiteRtExporter
 from earscape_training.export.serving import ExportError, Serving, write_saved_model
+from earscape_training.export.streaming import StreamingExporter, streamed_features
+from earscape_training.export.tflite_file import litert_runner
 from earscape_training.export.trials import frames_of, simulated_sounds
+from earscape_training.export.vectors import write_vectors
 from earscape_training.nn.heads import load_network
 
 # How far a window's scores may lie from the Keras model's, on average, at the label furthest off.
@@ -36,6 +40,7 @@ _NAMES = {
     ExportFormat.ONNX_INT8: "model.int8.onnx",
     ExportFormat.LITERT: "model.fp16.tflite",
 }
+_STREAMING_NAMES = {ExportFormat.ONNX: "stream.onnx", ExportFormat.LITERT: "stream.fp16.tflite"}
 _SIMULATED_SOUNDS = 28
 
 
@@ -52,7 +57,7 @@ class Exported:
 def export_model(
     model: Model, folder: Path, forms: Collection[ExportFormat], sounds: Sequence[Floats]
 ) -> Iterator[Exported]:
-    """Write a model's exported forms, with its manifest, labels and credits.
+    """Write a model's exported forms, with its manifest, labels, credits and test vectors.
 
     Args:
         model: A model that has its Keras file.
@@ -61,7 +66,7 @@ def export_model(
         sounds: Audio to set int8 ranges and to check each form on. With none, it is simulated.
 
     Yields:
-        Each form once it is written and checked.
+        Each file once it is written and checked. A scene model's ONNX and LiteRT stream too.
 
     Raises:
         InvalidOptionError: The model has no Keras file, or a form does not suit it.
@@ -82,18 +87,25 @@ def export_model(
     (folder / "labels.txt").write_text("\n".join(model.manifest.label_names) + "\n", "utf-8")
     if (model.folder / CREDITS_FILE).is_file():
         shutil.copyfile(model.folder / CREDITS_FILE, folder / CREDITS_FILE)
+    write_vectors(model, folder / "vectors")
     for form in dict.fromkeys(forms or suitable):
         path = folder / _NAMES[form]
-        actual, expected = exporter.write(form, path)
-        difference = float(abs(actual - expected).max(axis=1).mean())
-        if not difference <= _TOLERANCES[form]:
-            raise ExportError(
-                f"The {form} model's scores lie {difference:.2g} from the Keras model's; "
-                "give --examples like the audio that it will hear, or leave that form out."
-            )
-        size = sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())
-        agreement = (actual.argmax(axis=1) == expected.argmax(axis=1)).mean()
-        yield Exported(path.name, size / 1e6, f"{difference:.1g}", f"{agreement:.0%}")
+        yield _checked(form, path, *exporter.write(form, path))
+        if form in _STREAMING_NAMES and (features := streamed_features(model.manifest)):
+            path = folder / _STREAMING_NAMES[form]
+            yield _checked(form, path, *exporter.write_streaming(form, path, features))
+
+
+def _checked(form: ExportFormat, path: Path, actual: Floats, expected: Floats) -> Exported:
+    difference = float(abs(actual - expected).max(axis=1).mean())
+    if not difference <= _TOLERANCES[form]:
+        raise ExportError(
+            f"The {form} model's scores lie {difference:.2g} from the Keras model's; "
+            "give --examples like the audio that it will hear, or leave that form out."
+        )
+    size = sum(file.stat().st_size for file in (path, *path.rglob("*")) if file.is_file())
+    agreement = (actual.argmax(axis=1) == expected.argmax(axis=1)).mean()
+    return Exported(path.name, size / 1e6, f"{difference:.1g}", f"{agreement:.0%}")
 
 
 class _Exporter:
@@ -118,6 +130,21 @@ class _Exporter:
         path.write_bytes(content)
         session = open_session(content)
         return np.concatenate([session.run(["scores"], case)[0] for case in inputs]), expected
+
+    def write_streaming(
+        self, form: ExportFormat, path: Path, features: LogMelSettings
+    ) -> tuple[Floats, Floats]:
+        """Do as `write` does, for the file that takes one hop at a time."""
+        streaming = StreamingExporter(self._serving, features)
+        if form == ExportFormat.LITERT:
+            path.write_bytes(content := streaming.as_litert())
+            return streaming.compare(litert_runner(content), self._sounds)
+        path.write_bytes(content := streaming.as_onnx())
+        session = open_session(content)
+        names = ["scores", "next_state"]
+        return streaming.compare(
+            lambda inputs: dict(zip(names, session.run(names, inputs), strict=True)), self._sounds
+        )
 
     @cached_property
     def _cases(self) -> tuple[list[dict[str, Floats]], Floats]:

@@ -1,17 +1,18 @@
-"""One file for phones: fp16 weights, builtin operations only, and a waveform in."""
+"""One file for phones: a waveform in, and the heads that MediaPipe's `AudioClassifier` shows."""
 
 from collections.abc import Iterable
 
 import numpy as np
 import tensorflow as tf
-from ai_edge_litert.interpreter import Interpreter
-from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 from earscape.audio.arrays import Floats
 from earscape.features.kinds import ExternalFeatures
+from earscape.tasks.results import UNKNOWN
 from earscape_training.augment.effects import resample
 from earscape_training.export.front_end import extract, samples_for
+from earscape_training.export.metadata import classifier_metadata, with_label_files
 from earscape_training.export.serving import Serving, Tensors
+from earscape_training.export.tflite_file import litert_runner, to_litert
 from earscape_training.export.trials import frames_of
 
 
@@ -30,37 +31,32 @@ class LiteRtExporter:
             )
 
     def convert(self) -> bytes:
-        """Return the LiteRT file."""
-        function = tf.function(self._score).get_concrete_function(self.input)
-        # Left as variables, Keras's weights would be read at run time and never become fp16.
-        frozen = convert_variables_to_constants_v2(function)
-        converter = tf.lite.TFLiteConverter.from_concrete_functions([frozen])
-        converter.optimizations = [tf.lite.Optimize.DEFAULT]
-        converter.target_spec.supported_types = [tf.float16]
-        converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS]
-        return bytes(converter.convert())
+        """Return the LiteRT file. Its first output is the scores, and any second is `unknown`."""
+        heads = {"scores": self._serving.manifest.label_names}
+        if UNKNOWN in output_names(self._serving):
+            heads[UNKNOWN] = [UNKNOWN]
+        if isinstance(self._features, ExternalFeatures):
+            return to_litert(self._score, [self.input], list(heads))
+        metadata = classifier_metadata(self._features.sample_rate_hz, heads)
+        return with_label_files(to_litert(self._score, [self.input], list(heads), metadata), heads)
 
     def compare(self, content: bytes, sounds: Iterable[Floats]) -> tuple[Floats, Floats]:
         """Return the file's scores, and the Keras model's on the service's own features."""
-        interpreter = Interpreter(model_content=content, num_threads=1)
-        interpreter.allocate_tensors()
-        (source,) = interpreter.get_input_details()
-        (result,) = interpreter.get_output_details()
+        run = litert_runner(content)
         actual = []
         expected = []
         for sound in sounds:
             given, outputs = self._case(sound)
-            interpreter.set_tensor(source["index"], given)
-            interpreter.invoke()
-            actual.append(interpreter.get_tensor(result["index"])[0])
+            actual.append(run({self.input.name: given})["scores"][0])
             expected.append(outputs["scores"][-1])
         return np.array(actual), np.array(expected)
 
-    def _score(self, given: tf.Tensor) -> tf.Tensor:
+    def _score(self, given: tf.Tensor) -> dict[str, tf.Tensor]:
         features = self._features
         frames = given if isinstance(features, ExternalFeatures) else extract(given, features)
         history = [tf.zeros(spec.shape) for spec in self._serving.signature[1:]]
-        return self._serving.serve(frames, *history)["scores"][-1:]
+        outputs = self._serving.serve(frames, *history)
+        return {name: tf.reshape(values[-1:], (1, -1)) for name, values in outputs.items()}
 
     def _case(self, sound: Floats) -> tuple[Floats, Tensors]:
         if isinstance(self._features, ExternalFeatures):
@@ -69,3 +65,8 @@ class LiteRtExporter:
             given = np.resize(resample(sound, self._features.sample_rate_hz), self.input.shape)
             frames = self._features.extractor()(given)
         return given, next(self._serving.cases([frames]))[1]
+
+
+def output_names(serving: Serving) -> set[str]:
+    """Return the names of a network's outputs, with any that a correction adds."""
+    return set(serving.function.get_concrete_function().structured_outputs)
