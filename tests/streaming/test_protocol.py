@@ -68,7 +68,8 @@ def test_changes_come_with_their_programs(server, talk):
         ("wind_turbulence", "in_vehicle", "noise_reduction"),
         ("in_vehicle", "music", "music"),
     ]
-    assert changes[2]["start_time"].startswith("2026-03-14T05:30:4")
+    assert 40 < changes[2]["end_s"] < 44
+    assert changes[2]["start_time"].startswith(f"2026-03-14T05:30:{changes[2]['start_s']:g}")
 
 
 def test_a_chainsaw_starts_and_stops(server, talk):

@@ -61,7 +61,7 @@ def test_speech_attacks_at_once_and_is_held_through_its_pauses():
 def test_the_release_comes_after_the_hold(hold_s):
     _, (program, start_s) = switches([("speech_in_vehicle", 12), ("in_vehicle", 60)], hold_s=hold_s)
     assert program == "noise_reduction"
-    assert 0 <= start_s - 12 - hold_s < 2
+    assert start_s == pytest.approx(12 + hold_s, abs=MANIFEST.hop_s)
 
 
 def test_other_surroundings_do_not_wait_for_the_hold():

@@ -15,4 +15,4 @@ heads = {
     head.head_name: {category.category_name: category.score for category in head.categories}
     for head in first.classifications
 }
-print(json.dumps(heads))
+json.dump(heads, sys.stdout)
