@@ -1,26 +1,16 @@
-"""Each window's scene, decided at once, and again in hindsight for the segments.
-
-A window is labelled as soon as it arrives, as a live device must do. It then waits in a short
-queue, where three things may still revise it before it is merged into a segment:
-
-- The smoother changes its label, and dates that change back to where the evidence began.
-- A run of digital silence outlasts any pause, so the microphone was dead from the run's start.
-- The windows around it outvote its `unknown` flag, so that a flicker cuts no segment in two.
-"""
+"""Each window's label and program, decided at once, as a live device must."""
 
 import math
-from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
 from earscape.models.manifest import SceneManifest
 from earscape.models.scored import Scored
 from earscape.tasks.base import LONGEST_PAUSE_S, Resumption
-from earscape.tasks.smoothing import MAX_BACKDATE_WINDOWS, Aggregation, smoother
+from earscape.tasks.smoothing import Aggregation, smoother
 from earscape.tasks.summary import Summary
+from earscape.tasks.timeline.hindsight import Hindsight
 from earscape.tasks.timeline.levels import LevelLog
 from earscape.tasks.timeline.measures import measure
 from earscape.tasks.timeline.options import TimelineOptions
@@ -35,15 +25,6 @@ _LONGEST_HOLD_S = 15
 _HOLDS_A_WINDOW = 4
 _UNKNOWN_VOTERS = 2  # on each side of a window
 _NEW_STREAM = Resumption()
-
-
-@dataclass(slots=True)
-class _Pending:
-    """A recent window, and what it looks like in hindsight so far."""
-
-    window: Span
-    label: int
-    dead: bool
 
 
 class SceneTracker:
@@ -78,7 +59,6 @@ class SceneTracker:
         self._unknown_from = manifest.unknown_threshold
         self._pause_windows = math.floor((LONGEST_PAUSE_S - manifest.window_s) / self._hop_s) + 1
         self._hold_windows = round(_LONGEST_HOLD_S / self._hop_s) if steady else 0
-        self._voters = _UNKNOWN_VOTERS if steady else 0
         self._smoother = smoother(
             manifest, options.aggregation, options.context_windows, last_label
         )
@@ -86,10 +66,8 @@ class SceneTracker:
         self._label = self._silence if last_label is None else last_label
         self._holds_left = 0 if last_label is None else self._hold_windows
         self._silent_run = 0
-        self._dead_until_s = 0.0
-        self._heard_anything = False
-        self._pending: deque[_Pending] = deque()
-        self._settled: deque[Span] = deque(maxlen=self._voters)
+        voters = _UNKNOWN_VOTERS if steady else 0
+        self._hindsight = Hindsight(self._merger, self._silence, self._pause_windows, voters)
 
     def push(self, scored: Scored) -> list[tuple[Span, bool]]:
         """Return each window, and whether the microphone is known to be dead by its end."""
@@ -101,19 +79,16 @@ class SceneTracker:
         smoothed = iter(self._smoother.push(scored.scores[~scored.silent & ~held]))
         windows = []
         for index, (start_s, end_s, silent) in enumerate(scored.times()):
+            self._silent_run = self._silent_run + 1 if silent else 0
+            dead = self._silent_run > self._pause_windows
             if silent:
                 confidence = 0.0
-                self._extend_silence(end_s)
+                self._label = self._silence if dead else self._label
             elif held[index]:
                 confidence = float(scored.scores[index, self._label])
             else:
                 self._label, confidence, backdate_windows = next(smoothed)
-                for earlier in islice(reversed(self._pending), backdate_windows):
-                    earlier.label = self._label
-            if not silent:
-                self._silent_run = 0
-                self._heard_anything = True
-            dead = self._silent_run > self._pause_windows
+                self._hindsight.backdate(self._label, backdate_windows)
             if silent or held[index]:
                 program = self._selector.wait(next(evidence), dead=dead)
             else:
@@ -132,13 +107,12 @@ class SceneTracker:
                 scores=self._scores(scored, index) if self._with_scores else {},
             )
             windows.append((window, dead))
-            self._pending.append(_Pending(window, self._label, start_s < self._dead_until_s))
-            self._settle(keep=max(MAX_BACKDATE_WINDOWS, self._pause_windows))
+            self._hindsight.add(window, self._label, self._silent_run)
         return windows
 
     def finish(self, end_s: float) -> Summary:
         """Close the last segment at `end_s`, and return the totals."""
-        self._settle(keep=0)
+        self._hindsight.settle()
         self._merger.close(end_s)
         self.levels.close(end_s)
         return self._merger.tally.summary(self._hop_s)
@@ -159,31 +133,3 @@ class SceneTracker:
         elif not unknown:
             self._holds_left = min(self._holds_left + _HOLDS_A_WINDOW, self._hold_windows)
         return False
-
-    def _extend_silence(self, end_s: float) -> None:
-        self._silent_run += 1
-        if self._silent_run > self._pause_windows:
-            self._label = self._silence
-            self._dead_until_s = end_s
-        if self._silent_run == self._pause_windows + 1:  # so it was no pause after all
-            for earlier in islice(reversed(self._pending), self._pause_windows):
-                earlier.dead = True
-
-    def _settle(self, keep: int) -> None:
-        while len(self._pending) > keep:
-            oldest = self._pending.popleft()
-            dead = oldest.dead or not self._heard_anything
-            self._merger.add(
-                oldest.window,
-                self._silence if dead else oldest.label,
-                dead=dead,
-                unknown=not dead and self._is_unknown(oldest.window),
-            )
-            self._settled.append(oldest.window)
-
-    def _is_unknown(self, window: Span) -> bool:
-        """Take a vote among a window and its audible neighbours. A tie keeps things as they are."""
-        later = (pending.window for pending in islice(self._pending, self._voters))
-        voters = [span for span in (*self._settled, window, *later) if not span.silent]
-        lead = 2 * sum(span.unknown for span in voters) - len(voters)
-        return lead > 0 if lead else self._merger.in_unknown
