@@ -86,7 +86,7 @@ def test_mediapipe_loads_it_and_sends_nothing(out, tmp_path):
     for rate, tolerance in ((RATE, 1e-3), (48000, 0.05)):
         np.save(tmp_path / "samples.npy", soxr.resample(waveform, RATE, rate))
         traced = [program("strace"), "-f", "-e", "trace=socket", "-o", tmp_path / "calls"]
-        app = [sys.executable, "-P", Path(__file__).with_name("mediapipe_app.py")]
+        app = [sys.executable, "-PS", Path(__file__).with_name("mediapipe_app.py")]
         done = subprocess.run(
             [*isolated, *traced, *app, out / "model.fp16.tflite", "samples.npy", str(rate)],
             cwd=tmp_path,

@@ -11,7 +11,7 @@ from earscape.tasks.timeline.programs import QUIET_DBA
 from earscape.tasks.timeline.selector import RULE
 from earscape.tasks.timeline.tracker import SceneTracker
 
-_STRETCHES = 80
+_STRETCHES = 150
 _LONGEST_STRETCH = 40  # windows: more than any hold
 
 
@@ -47,10 +47,11 @@ def _made_up(manifest: SceneManifest) -> Scored:
         twins.remove(labels[-1])
         labels.append(int(rng.choice(twins if twins and rng.random() < 0.5 else len(places))))
     lengths = rng.integers(2, _LONGEST_STRETCH, _STRETCHES)
-    kinds = rng.choice(["scene", "quiet", "unknown", "silent"], _STRETCHES, p=[0.6, 0.2, 0.1, 0.1])
+    kinds = rng.choice(["scene", "quiet", "unknown", "silent"], _STRETCHES, p=[0.5, 0.3, 0.1, 0.1])
     kinds = kinds.repeat(lengths)
+    strengths = rng.choice([30, 200], _STRETCHES)  # the weaker try the constants
     odds = np.exp(rng.standard_normal((len(kinds), len(places))))
-    odds[np.arange(len(kinds)), np.repeat(labels, lengths)] *= 200
+    odds[np.arange(len(kinds)), np.repeat(labels, lengths)] *= strengths.repeat(lengths)
     # Multiples of 1/1024 are exact in every floating-point type, and so are their sums.
     scores = np.round(1024 * odds / odds.sum(axis=1, keepdims=True)) / 1024
     powers = 10 ** (np.where(kinds == "quiet", QUIET_DBA - 10, QUIET_DBA + 25) / 10)
