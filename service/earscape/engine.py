@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from earscape.audio.limits import Limits
+from earscape.audio.options import AudioOptions
 from earscape.audio.recorders import RecordingInfo, recording_info
-from earscape.audio.source import Audio, opened
+from earscape.audio.source import Audio, opened, read_blocks
 from earscape.errors import naming
 from earscape.features.frames import Frames
+from earscape.features.overview import Overview, overview_of
 from earscape.features.reader import FrameReader, mean_frame
 from earscape.models.catalogue import Catalogue, catalogue
 from earscape.models.manifest import EgocentricManifest
@@ -124,6 +126,11 @@ class Engine(TaskMethods):
                     yield from self.features(source, options)[1]
 
         return tuple(mean_frame(frames()).tolist())
+
+    def overview(self, audio: Audio, span_s: tuple[float, float] = (0, np.inf)) -> Overview:
+        """Return a spectrogram and the levels of a recording, or of a span of it."""
+        blocks = read_blocks(audio, AudioOptions(), self._limits)
+        return overview_of(blocks, self._limits, span_s)
 
 
 @contextmanager

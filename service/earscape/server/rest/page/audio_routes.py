@@ -18,8 +18,9 @@ from earscape.audio.limits import Limits
 from earscape.audio.mono import MonoStream
 from earscape.audio.options import AudioOptions
 from earscape.audio.source import read_blocks
+from earscape.engine import Engine
 from earscape.errors import validated
-from earscape.features.overview import OVERVIEW_FEATURES, excerpt, overview_of
+from earscape.features.overview import OVERVIEW_FEATURES, excerpt
 from earscape.server.dataplane import DataPlane
 from earscape.server.rest.admitted import admitted
 from earscape.server.rest.upload import uploaded
@@ -54,7 +55,7 @@ def add_audio_routes(app: FastAPI, plane: DataPlane) -> None:
     async def spectrogram(request: Request, ticket: Ticket) -> Response:
         span = validated(_Span, request.query_params)
         async with uploaded(request, ticket, plane.settings) as file:
-            picture = await plane.work(ticket, lambda: _picture(file, span, limits))
+            picture = await plane.work(ticket, lambda: _picture(file, span, plane.engine))
         return Response(picture, media_type="application/json")
 
     async def sound(request: Request, ticket: Ticket) -> Response:
@@ -67,9 +68,8 @@ def add_audio_routes(app: FastAPI, plane: DataPlane) -> None:
     app.add_route("/web/sound", admitted(plane, SPECTROGRAM, sound), ["POST"])
 
 
-def _picture(file: BinaryIO, span: _Span, limits: Limits) -> bytes:
-    blocks = read_blocks(file, AudioOptions(), limits)
-    overview = overview_of(blocks, limits, (span.start_s, span.end_s))
+def _picture(file: BinaryIO, span: _Span, engine: Engine) -> bytes:
+    overview = engine.overview(file, (span.start_s, span.end_s))
     return to_json(
         {
             "start_s": span.start_s,
