@@ -54,7 +54,7 @@ def test_a_burst_counts_the_same_wherever_it_is(engine, seconds, where):
     clip = engine.scene(sound, SceneOptions(**options))
     summary = engine.timeline(sound, TimelineOptions(**options)).summary
     assert clip.level_dba == pytest.approx(clip.level_dbfs + OFFSET_DB, abs=0.5)
-    assert summary.leq_dba == pytest.approx(clip.level_dba, abs=0.11)
+    assert summary.leq_dba == pytest.approx(clip.level_dbfs + OFFSET_DB, abs=0.5)
     assert sum(summary.seconds_by_level.values()) == pytest.approx(clip.duration_s, abs=0.03)
 
 
@@ -74,6 +74,16 @@ def test_each_file_of_a_source_has_its_own_levels_and_they_add_up(engine):
     whole = engine.timeline(sound, options).summary
     assert added_levels(files).seconds_by_level == whole.seconds_by_level
     assert added_levels(files).leq_dba == pytest.approx(whole.leq_dba, abs=0.11)
+
+
+def test_a_segments_level_is_that_of_its_own_time(engine):
+    sound = np.r_[sample("car", 12) / 10, sample("music", 12)]
+    segments = engine.timeline(sound, TimelineOptions(sample_rate=RATE)).segments
+    assert len(segments) > 1
+    for segment in segments:
+        own = sound[round(segment.start_s * RATE) : round(segment.end_s * RATE)]
+        expected = engine.scene(own, SceneOptions(sample_rate=RATE)).level_dba
+        assert segment.level_dba == pytest.approx(expected, abs=0.5)
 
 
 def test_windows_have_speech_and_on_request_scores(server, client):
@@ -106,3 +116,18 @@ def test_calibration_from_a_known_level(server):
     for sound, word in ((silence(2), "silent"), (noise(2, level=1), "clipped")):
         refused = earscape("calibrate", "-", "--level-dba", 94, stdin=saved(sound))
         assert_one_line_error(refused, word)
+
+
+def test_the_speech_to_noise_ratio_follows_the_mixture(client):
+    voice = np.resize(spoken("We could walk along the river, and then have lunch."), 6 * RATE)
+    car = sample("car") / 4
+    voice *= np.std(car) / np.std(voice)
+    ratios = []
+    for gain in (0, 1, 4):
+        sound = saved(car + gain * voice)
+        clip = client.scene(sound, SceneOptions(model="scene-open"))
+        windows = client.timeline(sound, TimelineOptions(model="scene-open")).windows
+        assert windows[-1].snr_db == pytest.approx(clip.snr_db, abs=4)
+        ratios.append(clip.snr_db)
+    assert ratios == pytest.approx([-15, 0, 12], abs=5)
+    assert client.scene(saved(silence(2)), SceneOptions(model="scene-open")).snr_db is None

@@ -120,10 +120,10 @@ class Windower:
         if (mask := held.foreground) is not None:
             shares = [mask[at : at + self._size].mean() for at in range(0, last + 1, self._hop)]
             foreground = np.array(shares, np.float32)
-        powers = None
-        if held.powers is not None:
-            powers = np.concatenate([held.powers[:covered], np.full(padding, np.nan, np.float32)])
-            powers = windows_of(powers, self._size, self._hop)
+        if (powers := held.powers) is not None:
+            if padding:
+                powers = np.concatenate([powers, np.full(padding, np.nan, np.float32)])
+            powers = windows_of(powers[:covered], self._size, self._hop)
         self._held = held[count * self._hop :]
         self._has_window = True
         return Windows(

@@ -1,15 +1,13 @@
 """One scene for a whole clip."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
+from earscape.audio.arrays import Floats
 from earscape.models.manifest import SceneManifest
 from earscape.models.scored import AudioInfo, Scored
 from earscape.tasks.base import Findings
-from earscape.tasks.timeline.levels import LevelLog
-from earscape.tasks.timeline.measures import MeanSnr, measure
+from earscape.tasks.timeline.measures import MeanSnr, decibels, frame_powers
 from earscape.tasks.timeline.options import SceneOptions
 from earscape.tasks.timeline.programs import ProgramTable
 
@@ -21,32 +19,30 @@ class ClipAnalyser:
 
     def __init__(self, manifest: SceneManifest, options: SceneOptions) -> None:
         self._programs = ProgramTable(manifest, options)
-        self._levels = LevelLog(manifest)
+        self._energy = 0.0
+        self._frames = 0
         self._snr = MeanSnr()
         self._manifest = manifest
         self._total = np.zeros(len(manifest.labels))
         self._unknown = 0.0
         self._count = 0
-        self._start_s = math.inf
 
     def push(self, scored: Scored) -> None:
         """Count more windows in."""
-        self._start_s = min(self._start_s, scored.starts_s[0])
         audible = ~scored.silent
         self._total += scored.scores[audible].sum(axis=0)
         self._unknown += float(scored.unknown[audible].sum())
         self._count += int(audible.sum())
-        levels, speech, ratios = measure(scored, self._programs.speech)
-        self._levels.push(scored, levels)
-        self._levels.count()
-        for ratio, probability in zip(ratios, speech, strict=True):
-            self._snr.add(ratio, probability)
+        self._add_powers(frame_powers(scored))
+        if scored.snr_db is not None:
+            speech = (scored.scores @ self._programs.speech)[audible].tolist()
+            for ratio, probability in zip(scored.snr_db[audible].tolist(), speech, strict=True):
+                self._snr.add(ratio, probability)
 
     def finish(self, audio: AudioInfo) -> Findings:
         """Return the fields of a `SceneResult`."""
         labels = self._manifest.labels
-        self._levels.close(self._start_s + audio.duration_s)
-        self._levels.count()
+        level_dba = decibels(self._energy / self._frames)
         if self._count:
             scores = self._scores()
             best = int(scores.argmax())
@@ -62,14 +58,24 @@ class ClipAnalyser:
             "confidence": rounded[best],
             "environment": labels[best].environment or labels[best].name,
             "speech_probability": round(speech, 5),
-            "program": self._programs.program(best, self._levels.mean_dba),
+            "program": self._programs.program(best, level_dba),
             "level_dbfs": round(audio.level_dbfs, 1),
             "scores": dict(zip(self._manifest.label_names, rounded, strict=True)),
             "unknown": unknown >= self._manifest.unknown_threshold,
             "unknown_probability": unknown,
-            "level_dba": self._levels.mean_dba,
+            "level_dba": level_dba,
             "snr_db": self._snr.db,
         }
+
+    def _add_powers(self, powers: Floats) -> None:
+        """Count each frame once, although windows overlap."""
+        overlap = self._manifest.window_frames - self._manifest.hop_frames
+        new = powers[:, overlap:].ravel()
+        if not self._frames:
+            new = np.concatenate([powers[0, :overlap], new])
+        new = new[~np.isnan(new)]
+        self._energy += float(new.sum())
+        self._frames += len(new)
 
     def _scores(self) -> NDArray[np.float64]:
         """Calibrate the means: a longer clip is right more often, but its means are no higher."""

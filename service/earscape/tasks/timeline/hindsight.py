@@ -11,7 +11,7 @@ from itertools import islice
 
 from earscape.tasks.smoothing import MAX_BACKDATE_WINDOWS
 from earscape.tasks.timeline.results import Span
-from earscape.tasks.timeline.segments import SegmentMerger
+from earscape.tasks.timeline.segments import Exposure, SegmentMerger
 
 
 @dataclass(slots=True)
@@ -20,6 +20,7 @@ class _Pending:
 
     window: Span
     label: int
+    exposure: Exposure
     dead: bool
 
 
@@ -50,7 +51,7 @@ class Hindsight:
         for earlier in islice(reversed(self._pending), windows):
             earlier.label = label
 
-    def add(self, window: Span, label: int, silent_run: int) -> None:
+    def add(self, window: Span, label: int, exposure: Exposure, silent_run: int) -> None:
         """Take the next window, which ends a run of so many silent ones."""
         self._heard_anything |= not window.silent
         if silent_run > self._pause_windows:
@@ -58,17 +59,26 @@ class Hindsight:
         if silent_run == self._pause_windows + 1:  # so it was no pause after all
             for earlier in islice(reversed(self._pending), self._pause_windows):
                 earlier.dead = True
-        self._pending.append(_Pending(window, label, window.start_s < self._dead_until_s))
-        self.settle(keep=max(MAX_BACKDATE_WINDOWS, self._pause_windows))
+        dead = window.start_s < self._dead_until_s
+        self._pending.append(_Pending(window, label, exposure, dead))
+        self._settle(keep=max(MAX_BACKDATE_WINDOWS, self._pause_windows))
 
-    def settle(self, keep: int = 0) -> None:
-        """Hand over all but the latest windows."""
+    def finish(self) -> None:
+        """Hand over the rest. The last window stands for all of its length."""
+        if self._pending:
+            last = self._pending[-1]
+            power = 10 ** ((last.window.level_dba or 0) / 10)
+            last.exposure = Exposure(power, last.window.end_s - last.window.start_s)
+        self._settle(keep=0)
+
+    def _settle(self, keep: int) -> None:
         while len(self._pending) > keep:
             oldest = self._pending.popleft()
             dead = oldest.dead or not self._heard_anything
             self._merger.add(
                 oldest.window,
                 self._silence if dead else oldest.label,
+                oldest.exposure,
                 dead=dead,
                 unknown=not dead and self._is_unknown(oldest.window),
             )

@@ -35,11 +35,6 @@ class LevelLog:
         self._frames = np.zeros(_BANDS)
         self._energy = np.zeros(_BANDS)
 
-    @property
-    def mean_dba(self) -> float:
-        """The level of all that has been counted, digital silence included."""
-        return decibels(self._energy.sum() / self._frames.sum())
-
     def push(self, scored: Scored, levels_dba: list[float]) -> None:
         """Take the frames that these windows are the first to reach."""
         powers = frame_powers(scored)

@@ -23,18 +23,23 @@ class Measures(NamedTuple):
 def measure(scored: Scored, speech: Floats) -> Measures:
     """Return the measures of some windows. `speech` is 1 for each label in which people talk."""
     powers = frame_powers(scored)
-    means = powers.mean(axis=1)
+    means = [total / powers.shape[1] for total in powers.sum(axis=1).tolist()]
     if math.isnan(means[-1]):  # only a last window is padded
-        means[-1] = np.nanmean(powers[-1])
+        means[-1] = float(np.nanmean(powers[-1]))
     silent = scored.silent.tolist()
     probabilities = zip((scored.scores @ speech).tolist(), silent, strict=True)
     estimates = [None] * len(scored) if scored.snr_db is None else scored.snr_db.tolist()
     ratios = zip(estimates, silent, strict=True)
     return Measures(
-        list(map(decibels, means.tolist())),
+        list(map(decibels, means)),
         [0.0 if dead else round(min(1.0, p), 4) for p, dead in probabilities],
         [None if ratio is None or dead else round(ratio, 1) for ratio, dead in ratios],
     )
+
+
+def hop_powers(scored: Scored, hop_frames: int) -> list[float]:
+    """Return the mean power from each window's start to the next one's."""
+    return [total / hop_frames for total in frame_powers(scored)[:, :hop_frames].sum(1).tolist()]
 
 
 def frame_powers(scored: Scored) -> Floats:

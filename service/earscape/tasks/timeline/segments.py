@@ -2,12 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from earscape.models.manifest import SceneManifest
 from earscape.tasks.summary import Tally
 from earscape.tasks.timeline.measures import MeanSnr, decibels
 from earscape.tasks.timeline.programs import ProgramTable
 from earscape.tasks.timeline.results import Span
+
+
+class Exposure(NamedTuple):
+    """A window's own share of the sound. Its whole level would reach into the next segment."""
+
+    power: float
+    seconds: float
 
 
 @dataclass(slots=True)
@@ -21,7 +29,8 @@ class _OpenSegment:
     windows: int = 0
     agreeing: int = 0  # the audible windows that had its label at once
     confidence: float = 0  # of those
-    power: float = 0
+    energy: float = 0
+    seconds: float = 0
     speech: float = 0
     snr: MeanSnr = field(default_factory=MeanSnr)
 
@@ -43,7 +52,9 @@ class SegmentMerger:
         """Whether the open segment is an unknown sound."""
         return self._open is not None and self._open.unknown
 
-    def add(self, window: Span, label: int, *, dead: bool, unknown: bool) -> None:
+    def add(
+        self, window: Span, label: int, exposure: Exposure, *, dead: bool, unknown: bool
+    ) -> None:
         """Take the next window, with what it turned out to be."""
         sums = self._open
         if sums is None or (sums.label, sums.dead, sums.unknown) != (label, dead, unknown):
@@ -54,14 +65,15 @@ class SegmentMerger:
             sums.confidence += window.confidence
             sums.agreeing += 1
         sums.windows += 1
-        sums.power += 10 ** ((window.level_dba or 0) / 10)
+        sums.energy += exposure.power * exposure.seconds
+        sums.seconds += exposure.seconds
         sums.speech += window.speech_probability or 0
         sums.snr.add(window.snr_db, window.speech_probability or 0)
 
     def close(self, end_s: float) -> None:
         """End the open segment, if there is one."""
         if sums := self._open:
-            level_dba = decibels(sums.power / sums.windows)
+            level_dba = decibels(sums.energy / sums.seconds)
             segment = Span(
                 sums.start_s,
                 end_s,

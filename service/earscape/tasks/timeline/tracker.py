@@ -12,11 +12,11 @@ from earscape.tasks.smoothing import Aggregation, smoother
 from earscape.tasks.summary import Summary
 from earscape.tasks.timeline.hindsight import Hindsight
 from earscape.tasks.timeline.levels import LevelLog
-from earscape.tasks.timeline.measures import measure
+from earscape.tasks.timeline.measures import hop_powers, measure
 from earscape.tasks.timeline.options import TimelineOptions
 from earscape.tasks.timeline.programs import ProgramTable
 from earscape.tasks.timeline.results import Span
-from earscape.tasks.timeline.segments import SegmentMerger
+from earscape.tasks.timeline.segments import Exposure, SegmentMerger
 from earscape.tasks.timeline.selector import RULE, ProgramRule, ProgramSelector
 
 # A dog or a siren passes in this time. After it, the nearest scene is the better guess.
@@ -55,6 +55,7 @@ class SceneTracker:
         self._names = manifest.label_names
         self._with_scores = options.scores
         self._hop_s = manifest.hop_s
+        self._hop_frames = manifest.hop_frames
         self._silence = manifest.silence_index
         self._unknown_from = manifest.unknown_threshold
         self._pause_windows = math.floor((LONGEST_PAUSE_S - manifest.window_s) / self._hop_s) + 1
@@ -73,6 +74,7 @@ class SceneTracker:
         """Return each window, and whether the microphone is known to be dead by its end."""
         levels, speech, ratios = measure(scored, self.programs.speech)
         self.levels.push(scored, levels)
+        powers = hop_powers(scored, self._hop_frames)
         evidence = self._selector.weigh(scored.scores, speech, levels)
         unknown = ((scored.unknown >= self._unknown_from) & ~scored.silent).tolist()
         held = np.fromiter(map(self._holds, unknown, scored.silent.tolist()), bool)
@@ -107,12 +109,13 @@ class SceneTracker:
                 scores=self._scores(scored, index) if self._with_scores else {},
             )
             windows.append((window, dead))
-            self._hindsight.add(window, self._label, self._silent_run)
+            exposure = Exposure(powers[index], self._hop_s)
+            self._hindsight.add(window, self._label, exposure, self._silent_run)
         return windows
 
     def finish(self, end_s: float) -> Summary:
         """Close the last segment at `end_s`, and return the totals."""
-        self._hindsight.settle()
+        self._hindsight.finish()
         self._merger.close(end_s)
         self.levels.close(end_s)
         return self._merger.tally.summary(self._hop_s)
