@@ -93,3 +93,8 @@ def test_limits_on_bytes_and_on_decoded_length():
         tiny_but_long = saved(silence(600), form="FLAC")
         assert_problem(server.post("scene", tiny_but_long), 413, "limit_exceeded", "60 s")
         assert server.result("scene", saved(X))["duration_s"] == 2
+
+
+def test_features_under_another_task_are_sent_to_their_own(server):
+    table = b"frameTime,band_0\n0,1\n"
+    assert_problem(server.post("scene", table), 415, "unsupported_audio", "egocentric task")

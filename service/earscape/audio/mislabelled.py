@@ -48,7 +48,7 @@ class EncodingCheck:
         segment = self._segment
         if len(segment) == HEAD_BYTES:
             if name := format_name(segment) or _CONTAINERS.get(segment[:4]):
-                raise self._refusal(f"has a file's header ({name})")
+                raise self._refusal(f"has a header ({name})")
         else:
             self._check(segment)
         if self._first_checks:

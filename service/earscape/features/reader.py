@@ -11,7 +11,12 @@ from earscape.audio.level import FLOOR_DBFS
 from earscape.audio.limits import Limits
 from earscape.audio.options import AudioOptions
 from earscape.audio.source import Audio, opened, read_blocks
-from earscape.errors import EmptyAudioError, FeatureMismatchError, InvalidOptionError
+from earscape.errors import (
+    EmptyAudioError,
+    FeatureMismatchError,
+    InvalidOptionError,
+    UnsupportedAudioError,
+)
 from earscape.features.channels import ChannelFrames, ChannelStreams
 from earscape.features.files import read_features
 from earscape.features.frames import Frames
@@ -85,15 +90,25 @@ class FrameReader:
             EarscapeError: It cannot be read, or is not what the model takes.
         """
         features = self._features
-        if not isinstance(features, NamedFeatures) or self._options.sample_rate:
+        is_array = isinstance(source, np.ndarray)
+        if self._options.sample_rate or (is_array and not isinstance(features, NamedFeatures)):
             yield from self._from_audio(source)
-        else:
-            with opened(as_npy(source) if isinstance(source, np.ndarray) else source) as file:
-                if holds_features(file):
-                    table = read_features(file, features, self._limits, self._mask_column)
-                    yield from self._from_table(table)
-                else:
-                    yield from self._from_audio(file)
+            return
+        with opened(as_npy(source) if isinstance(source, np.ndarray) else source) as file:
+            if isinstance(features, NamedFeatures) and holds_features(file):
+                table = read_features(file, features, self._limits, self._mask_column)
+                yield from self._from_table(table)
+                return
+            try:
+                yield from self._from_audio(file)
+            except UnsupportedAudioError as error:
+                file.seek(0)
+                if not holds_features(file):
+                    raise
+                raise UnsupportedAudioError(
+                    "This is not audio, but text or an array. Send a recording; a wearable's "
+                    "features go to the egocentric task."
+                ) from error
 
     def frames(self, source: Audio) -> Iterator[Frames]:
         """Yield a whole recording's frames, if its channels are not kept apart."""
