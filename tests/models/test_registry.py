@@ -134,8 +134,9 @@ def test_the_bundled_models_state_their_licence(server):
     assert len(next(m for m in models if m["name"] == "scene")["labels"]) == 14
     for model in models:
         assert model["status"] == "ready"
-        assert model["licence"]["commercial_use"] is False
-        assert "non-commercial" in model["licence"]["notice"]
+        is_open = model["name"].endswith("-open")
+        assert model["licence"]["commercial_use"] is is_open
+        assert is_open or "non-commercial" in model["licence"]["notice"]
 
 
 @pytest.mark.parametrize("task", ["scene", "chainsaw", "egocentric"])
