@@ -2,6 +2,7 @@
 
 import base64
 import json
+import ssl
 import subprocess
 import time
 from contextlib import ExitStack, contextmanager
@@ -9,11 +10,14 @@ from http.server import BaseHTTPRequestHandler
 
 import httpx
 import pytest
+import trustme
 
-from earscape.errors import InvalidOptionError
+from earscape.errors import InvalidOptionError, UnreachableError
+from earscape.monitor.store.alerts import Alert, AlertKind
 from earscape.monitor.watch.addresses import parse_addresses
 from earscape.monitor.watch.live import StreamClock
-from earscape.monitor.watch.network import without_secrets
+from earscape.monitor.watch.network import stream_blocks, without_secrets
+from earscape.monitor.watch.target import Target
 from earscape.monitor.watch.watcher import watching
 from tests.monitor.support import (
     MODEL,
@@ -55,8 +59,9 @@ def mediamtx(folder, port):
     return started("mediamtx", folder / "mediamtx.yml", port=port)
 
 
-def mosquitto(folder, port):
-    (folder / "mosquitto.conf").write_text(f"listener {port} 127.0.0.1\nallow_anonymous true\n")
+def mosquitto(folder, port, admits="true"):
+    settings = f"listener {port} 127.0.0.1\nallow_anonymous {admits}\n"
+    (folder / "mosquitto.conf").write_text(settings)
     return started("mosquitto", "-c", folder / "mosquitto.conf", port=port)
 
 
@@ -130,6 +135,36 @@ def test_rtsp_to_mqtt_with_both_servers_down_at_first(tmp_path):
     assert heard.read_text().count("Chainsaw at ridge") == 1
     assert "secret" not in heard.read_text()
     assert_no_secret(tmp_path)
+
+
+def test_an_alert_that_a_broker_refuses_does_not_count_as_sent(tmp_path):
+    port = free_port()
+    target = Target(f"mqtt://127.0.0.1:{port}/alerts", 1)
+    alert = Alert(AlertKind.INCIDENT, "Chainsaw", "Source: ridge")
+    with mosquitto(tmp_path, port, admits="false"):
+        assert not target.send(alert, None)
+    with mosquitto(tmp_path, port):
+        until(lambda: target.send(alert, None))
+    assert not target.send(alert, None)
+
+
+def test_https_needs_a_certificate_that_is_trusted(tmp_path, monkeypatch):
+    authority = trustme.CA()
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1", "localhost").configure_cert(tls)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+
+    class Radio(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(saved(sound(3)))
+
+    with http_server(Radio, tls) as port:
+        with pytest.raises(UnreachableError):
+            next(stream_blocks(f"https://localhost:{port}/live"))
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+        assert next(stream_blocks(f"https://localhost:{port}/live")).rate_hz == 16000
 
 
 def test_http_streams_that_fail_go_silent_or_have_a_saw(open_watcher, webhook, tmp_path, caplog):

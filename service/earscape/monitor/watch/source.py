@@ -80,8 +80,8 @@ class Source:
 
     def diagnose(self, dead_after_s: float | None) -> Health:
         """Return its health now. One that was down stays so until it has sent some sound."""
-        patience_s = _LIVE_PATIENCE_S if self.live else _FOLDER_PATIENCE_S
-        patience_s = dead_after_s or max(patience_s, _MISSED_FILES * self._last_length_s)
+        usual_s = _LIVE_PATIENCE_S if self.live else _FOLDER_PATIENCE_S
+        patience_s = dead_after_s or max(usual_s, _MISSED_FILES * self._last_length_s)
         if time.monotonic() - self._quiet_since > patience_s:
             self._heard_sound = False
             return Health.STOPPED
