@@ -1,5 +1,6 @@
 """The review page and its API, on the real command."""
 
+import base64
 from contextlib import closing
 
 import httpx
@@ -86,6 +87,9 @@ def test_the_calendar_filters_and_similar_sounds(served):
     similar = http.get("/api/events/1/similar").json()["events"]
     assert {event["source"] for event in similar[:29]} == {"north"}
     assert http.get("/api/events/1/clip").content.startswith(b"fLaC")
+    drawn = http.get("/api/events/1/spectrogram").json()
+    columns = len(base64.b64decode(drawn["shades"])) / drawn["bands"]
+    assert columns * drawn["column_s"] == pytest.approx(3, abs=0.1)
 
 
 @pytest.mark.parametrize(
@@ -202,3 +206,4 @@ def test_the_whole_loop_on_a_phone_behind_a_key(open_page, tmp_path, models):
         until(lambda: len(rows(store, "files")) == 4)
     assert spans(store)[3:] - 4 * 3600 == pytest.approx(np.array([[25, 35]]), abs=1)
     assert [clip.label for clip in read_verdicts(store)] == ["environment"] * 3
+    assert len({row["space"] for row in rows(store, "embeddings")}) == 1  # so they can be compared

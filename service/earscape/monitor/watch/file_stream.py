@@ -8,25 +8,21 @@ and ends with the first 20 s of any that follow. The store merges what is found 
 import math
 from collections import deque
 from collections.abc import Iterable
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 from earscape.audio.blocks import Block
-from earscape.audio.limits import Limits
-from earscape.audio.source import read_blocks
 from earscape.batch.chains import TOUCH_S
-from earscape.errors import EarscapeError, ShuttingDownError
+from earscape.errors import ShuttingDownError
 from earscape.io.safe_text import printable
 from earscape.monitor.findings import Moment
-from earscape.monitor.history import between
-from earscape.monitor.store.files import AnalysedFile, FileState, add_file, files_around, stamp_of
+from earscape.monitor.store.files import FileState, add_file
 from earscape.monitor.watch.context import Context
 from earscape.monitor.watch.follower import Follower
+from earscape.monitor.watch.neighbours import neighbours
 from earscape.monitor.watch.source import Source
 
-_CONTEXT_S = 20
 _LOCATED_S = 120
 
 
@@ -58,8 +54,7 @@ class FileStream:
         self._files: deque[tuple[float, Path, float]] = deque()  # offset_s, path, start time
         self._unrecorded: tuple[Recording, float] | None = None
         self._follower.new_from_s = math.inf
-        for file in self._neighbours(before=True):
-            self._push_context(file, from_s=start.timestamp() - _CONTEXT_S - file.start_time)
+        self._push_neighbours(before=True)
         self._follower.new_from_s = self._follower.duration_s
 
     def continues_with(self, recording: Recording, first: Block) -> bool:
@@ -90,8 +85,7 @@ class FileStream:
         """Close the stream, and record its last file."""
         self._follower.new_until_s = self._follower.duration_s
         if self._unrecorded:  # or the last file broke off, and nothing touches that
-            for file in self._neighbours(before=False):
-                self._push_context(file, until_s=self._end_time + _CONTEXT_S - file.start_time)
+            self._push_neighbours(before=False)
         self._follower.finish()
         self._record()
 
@@ -106,30 +100,14 @@ class FileStream:
             self._source.hear(duration_s, silent=self._follower.is_silent_for(duration_s))
             self._unrecorded = None
 
-    def _neighbours(self, *, before: bool) -> list[AnalysedFile]:
-        """Return the analysed files that lead up to the stream, or on from it, without a gap."""
-        task = self._context.model.task.model_task
-        edge = self._end_time
-        with self._context.store.reading() as connection:
-            near = files_around(connection, task, self._source.id, edge, _CONTEXT_S)
-        chain = []
-        for file in reversed(near) if before else near:
-            inner, outer = (file.start_time, file.end_time)[:: -1 if before else 1]
-            if abs(inner - edge) <= TOUCH_S and (outer < edge) == before:
-                chain.append(file)
-                edge = outer
-        return chain[::-1] if before else chain
-
-    def _push_context(self, file: AnalysedFile, from_s: float = 0, until_s: float = 1e9) -> None:
-        blocks = []
-        with suppress(EarscapeError, OSError):  # it may have been moved away since
-            if stamp_of(file.path) == file.stamp:
-                whole = read_blocks(file.path, self._context.model.options, Limits())
-                blocks = list(between(whole, from_s, until_s))
-        if blocks and _shape(blocks[0]) == self._shape:
-            self._begin(self._follower.duration_s - max(0, from_s), file.path, file.start_time)
-            for block in blocks:
-                self._follower.push(block)
+    def _push_neighbours(self, *, before: bool) -> None:
+        for file, from_s, blocks in neighbours(
+            self._context, self._source, self._end_time, before=before
+        ):
+            if _shape(blocks[0]) == self._shape:
+                self._begin(self._follower.duration_s - from_s, file.path, file.start_time)
+                for block in blocks:
+                    self._follower.push(block)
 
     def _begin(self, offset_s: float, path: Path, start_time: float) -> None:
         self._files.append((offset_s, path, start_time))
