@@ -15,8 +15,8 @@ RUN /opt/build/bin/uv pip install --python /opt/earscape --link-mode copy --comp
     --constraint constraints.txt --excludes $LEAVE_OUT .
 
 FROM python:3.11-slim
-# /keys exists so that a volume mounted there belongs to this user.
-RUN useradd --uid 10001 --no-create-home earscape && install -d -o earscape /keys
+# /keys and /data exist so that volumes mounted there belong to this user.
+RUN useradd --uid 10001 --no-create-home earscape && install -d -o earscape /keys /data
 COPY --from=build /opt/earscape /opt/earscape
 COPY docker/health_check.py /opt/earscape/health_check.py
 # On this address the service refuses to start without a key.
