@@ -2,6 +2,8 @@ import gzip
 import os
 from collections import Counter
 
+import pytest
+
 from earscape.io.folders import describe_left_out, recordings_in
 from tests.support.data import write_files
 
@@ -38,3 +40,20 @@ def test_feature_tables_are_told_from_notes(tmp_path):
     write_files(tmp_path, features | notes)
     assert names(tmp_path, features=True) == list(features)
     assert names(tmp_path) == []
+
+
+def test_a_locked_folder_is_passed_on_to_be_reported_and_the_rest_is_read(tmp_path, monkeypatch):
+    for name in ("a/1.wav", "locked/2.wav", "z/3.wav"):
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).touch()
+    scandir = os.scandir
+
+    def refusing(folder):  # since permissions do not bind root, who may be running the tests
+        if folder.name == "locked":
+            raise PermissionError(13, "Permission denied", str(folder))
+        return scandir(folder)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    assert names(tmp_path) == ["a/1.wav", "locked", "z/3.wav"]
+    with pytest.raises(PermissionError):
+        names(tmp_path / "locked")

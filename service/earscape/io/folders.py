@@ -46,7 +46,7 @@ def recordings_in(
         left_out: Gets a count of the other files by suffix, for `describe_left_out`.
 
     Raises:
-        OSError: A folder cannot be listed.
+        OSError: The folder cannot be listed.
     """
 
     def is_wanted(entry: os.DirEntry[str]) -> bool:
@@ -105,7 +105,14 @@ def _walk(
     if real in seen:  # a link that leads back
         return
     seen.add(real)
-    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except PermissionError:
+        if len(seen) == 1:
+            raise
+        yield folder  # so that it is reported like a locked file, and the rest is still read
+        return
+    for entry in entries:
         if is_hidden(entry.name) or entry.name in MASK_FOLDERS:
             continue
         if entry.is_dir():
