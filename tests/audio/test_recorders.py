@@ -174,18 +174,6 @@ def test_the_same_tags_in_flac():
     assert _start(_flac(2, b"riff" + guano)) == f"{LOCAL}+00:00"
 
 
-def test_a_length_is_given_only_if_it_is_true():
-    def length_s(body, name=None):
-        return recording_info(io.BytesIO(body), name).duration_s
-
-    assert length_s(WAV) == length_s(with_chunks(WAV, after=_guano(LOCAL))) == 2
-    assert length_s(saved(noise(2), 48000, "RF64", "PCM_24")) == 2
-    triggered = with_chunks(WAV, _comment("Amplitude threshold was 512."))
-    for body in (WAV * 2, WAV[:5000], with_data_size(WAV, 5000), triggered, gzip.compress(WAV)):
-        assert length_s(body) is None
-    assert length_s(WAV, "20260314_053000T.WAV") is None
-
-
 @given(st.integers(0, 2**32), st.text())
 def test_damage_raises_nothing_and_the_file_is_rewound(seed, name):
     rng = np.random.default_rng(seed)

@@ -1,6 +1,7 @@
 """Level, speech and scores in clips and timelines, and the data log."""
 
 import json
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -13,7 +14,6 @@ from earscape.models.pipeline import Pipeline
 from earscape.tasks.scene import SceneOptions
 from earscape.tasks.sources import Part
 from earscape.tasks.timeline import TIMELINE
-from earscape.tasks.timeline.levels import added_levels
 from tests.support.server import assert_one_line_error, earscape
 from tests.support.sounds import RATE, noise, sample, saved, silence, spoken
 
@@ -72,8 +72,11 @@ def test_each_file_of_a_source_has_its_own_levels_and_they_add_up(engine):
     assert [file.leq_dba for file in files] == pytest.approx(levels, abs=0.3)
     assert [sum(file.seconds_by_level.values()) for file in files] == pytest.approx([7] * 3)
     whole = engine.timeline(sound, options).summary
-    assert added_levels(files).seconds_by_level == whole.seconds_by_level
-    assert added_levels(files).leq_dba == pytest.approx(whole.leq_dba, abs=0.11)
+    seconds = sum((Counter(file.seconds_by_level) for file in files), Counter())
+    assert seconds == pytest.approx(whole.seconds_by_level, abs=1e-6)
+    heard = [file for file in files if file.leq_dba is not None]
+    energy = sum(sum(x.seconds_by_level.values()) * 10 ** (x.leq_dba / 10) for x in heard)
+    assert 10 * np.log10(energy / seconds.total()) == pytest.approx(whole.leq_dba, abs=0.11)
 
 
 def test_a_segments_level_is_that_of_its_own_time(engine):

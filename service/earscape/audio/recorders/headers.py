@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from earscape.audio.containers.chunks import ChunkFormat
 from earscape.audio.containers.layout import claimed_layout, read_header
 from earscape.audio.containers.view import FileView
-from earscape.audio.containers.wave import wave_format
 from earscape.audio.recorders import tags
 from earscape.audio.recorders.info import RecordingInfo
-from earscape.audio.triggered import may_be_triggered
 
 _READERS = {
     b"guan": tags.from_guano,
@@ -22,20 +20,13 @@ _FLAC_APPLICATION = 2
 _FLAC_COMMENTS = 4
 
 
-def from_chunks(view: FileView, form: ChunkFormat, name: str) -> Iterator[RecordingInfo]:
-    """Yield what each of a WAV file's chunks says, and its length if the header is right."""
+def from_chunks(view: FileView, form: ChunkFormat) -> Iterator[RecordingInfo]:
+    """Yield what each of a WAV file's chunks says."""
     before, samples = read_header(view, form)
     layout = samples and claimed_layout(view, form, before, samples)
     known = [chunk for chunk in (layout.metadata if layout else before) if chunk.name in _READERS]
-    triggered = may_be_triggered(b"", name)
     for chunk in known[:_MAX_TAGS]:
-        body = view.at(chunk.start, min(chunk.size, _MAX_TAG_BYTES))
-        triggered = triggered or may_be_triggered(body, name)
-        yield _READERS[chunk.name](body)
-    is_alone = layout and layout.end >= view.size
-    if layout and is_alone and not triggered and (stored := wave_format(view, layout)):
-        count = (layout.samples_end - layout.samples_start) // stored.frame_bytes
-        yield RecordingInfo(duration_s=count / stored.rate_hz or None)
+        yield _READERS[chunk.name](view.at(chunk.start, min(chunk.size, _MAX_TAG_BYTES)))
 
 
 def from_flac(view: FileView) -> Iterator[RecordingInfo]:

@@ -26,7 +26,6 @@ class RecordingInfo:
         serial: The recorder's serial number. It is the file's own text, so escape it for output.
         latitude: In degrees north.
         longitude: In degrees east.
-        duration_s: The decoded length, if the header tells it truly.
     """
 
     start: datetime | None = None
@@ -34,4 +33,3 @@ class RecordingInfo:
     serial: str | None = None
     latitude: float | None = None
     longitude: float | None = None
-    duration_s: float | None = None

@@ -36,7 +36,7 @@ def recording_info(file: BinaryIO | None, name: str | None) -> RecordingInfo:
     if file is not None:
         with suppress(OSError, ValueError):  # whoever decodes the file will report it
             if file.seekable():
-                findings += _from_file(file, name or "")
+                findings += _from_file(file)
     findings.sort(key=lambda found: _TRUST[found.origin])
     timed = next((found for found in findings if found.start), RecordingInfo())
     placed = next((found for found in findings if found.latitude is not None), timed)
@@ -46,26 +46,24 @@ def recording_info(file: BinaryIO | None, name: str | None) -> RecordingInfo:
         serial=next((found.serial for found in findings if found.serial), None),
         latitude=placed.latitude,
         longitude=placed.longitude,
-        duration_s=next((found.duration_s for found in findings if found.duration_s), None),
     )
 
 
-def _from_file(file: BinaryIO, name: str) -> list[RecordingInfo]:
+def _from_file(file: BinaryIO) -> list[RecordingInfo]:
     try:
         view = FileView.of(file)
         if not signatures.GZIP.match(head := view.at(0, signatures.HEAD_BYTES)):
-            return list(_from_view(view, head, name))
+            return list(_from_view(view, head))
         file.seek(0)
         head = peek(file, _GZIPPED_HEADER_BYTES)
-        findings = _from_view(FileView.of(io.BytesIO(head)), head, name)
-        return [found for found in findings if not found.duration_s]
+        return list(_from_view(FileView.of(io.BytesIO(head)), head))
     finally:
         file.seek(0)
 
 
-def _from_view(view: FileView, head: bytes, name: str) -> Iterable[RecordingInfo]:
+def _from_view(view: FileView, head: bytes) -> Iterable[RecordingInfo]:
     if form := chunk_format(head):
-        return from_chunks(view, form, name)
+        return from_chunks(view, form)
     return from_flac(view) if signatures.FLAC.match(head) else []
 
 

@@ -1,7 +1,6 @@
 """Leq and the time at each level, as a hearing aid's data log has them."""
 
-from collections import Counter, deque
-from collections.abc import Iterable
+from collections import deque
 from typing import NamedTuple
 
 import numpy as np
@@ -85,17 +84,3 @@ class LevelLog:
         if real.any():
             self._last = _Run(start_s, powers[real], bands.repeat(real.sum(axis=1)))
             self._runs.append(self._last)
-
-
-def added_levels(parts: Iterable[Levels]) -> Levels:
-    """Return the totals of several recordings together."""
-    seconds: Counter[str] = Counter()
-    energy = 0.0
-    for part in parts:
-        if part.leq_dba is not None:
-            seconds.update(part.seconds_by_level)
-            energy += sum(part.seconds_by_level.values()) * 10 ** (part.leq_dba / 10)
-    return Levels(
-        leq_dba=decibels(energy / seconds.total()) if seconds else None,
-        seconds_by_level={band: round(seconds[band], 3) for band in sorted(seconds, key=int)},
-    )
