@@ -20,6 +20,11 @@ CHAT = [("in_vehicle", 8), ("speech_in_vehicle", 8)] * 4
 NEW = Resumption()
 
 
+def _scores(label):
+    shares = label if isinstance(label, dict) else {label: 1}
+    return [0.002 + 0.972 * shares.get(name, 0) for name in NAMES]
+
+
 def decide(script, start=NEW, **options):
     """Return each window and decision for (label or None for silence, seconds[, dB(A)])."""
     rows = [
@@ -28,7 +33,7 @@ def decide(script, start=NEW, **options):
         for _ in range(round(seconds / MANIFEST.hop_s))
     ]
     starts_s = [round(n * MANIFEST.hop_s, 3) for n in range(len(rows))]
-    scores = np.array([[0.002 + 0.972 * (n == label) for n in NAMES] for label, _ in rows], "f4")
+    scores = np.array([_scores(label) for label, _ in rows], "f4")
     powers = np.array([[10 ** (level / 10)] * MANIFEST.window_frames for _, level in rows], "f4")
     scored = Scored(
         starts_s,
@@ -67,6 +72,16 @@ def test_the_release_comes_after_the_hold(hold_s):
 def test_other_surroundings_do_not_wait_for_the_hold():
     _, (program, start_s) = switches([("speech_in_vehicle", 12), ("music", 20)])
     assert (program, start_s) == ("music", pytest.approx(12, abs=1.5))
+
+
+def test_a_narrow_lead_switches_only_if_it_lasts():
+    doubtful = {"music": 0.75, "in_vehicle": 0.25}
+    assert programs([("in_vehicle", 8), (doubtful, 4), ("in_vehicle", 8)]) == ["noise_reduction"]
+    decisions = [decision for _, decision in decide([("in_vehicle", 8), (doubtful, 20)])[5:]]
+    assert [state for state, _ in groupby((d.label, d.program) for d in decisions)] == [
+        ("in_vehicle", "noise_reduction"),
+        ("music", "music"),
+    ]
 
 
 def test_labels_that_share_a_program_move_nothing():

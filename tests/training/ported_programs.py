@@ -11,14 +11,16 @@ def ported_programs(manifest, rule, windows):
     talkers = [index for index, label in enumerate(labels) if label["speech"]]
     program = before = pause = quiet
     leads = dict.fromkeys(usual, 0)
+    slow = dict.fromkeys(usual, 0)
     hold = -1
     heard = credit = silent_run = 0
 
     def switch(new):
-        nonlocal program, before, leads, hold
+        nonlocal program, before, leads, slow, hold
         before = program if heard else new
         program = new
         leads = dict.fromkeys(usual, 0)
+        slow = dict.fromkeys(usual, 0)
         hold = -1
 
     for window in windows:
@@ -42,11 +44,13 @@ def ported_programs(manifest, rule, windows):
             for name, share in shares.items():
                 ratio = (share + rule["floor"]) / (shares[program] + rule["floor"])
                 leads[name] = max(0, leads[name] + math.log(ratio) - rule["margin"])
+                slow[name] = max(0, slow[name] + math.log(ratio) - rule["slow_margin"])
             speech = sum(scores[index] for index in talkers) >= rule["speech"]
             talk = labels[max(talkers, key=scores.__getitem__)]
             rival = max(shares, key=shares.get)
             attacks = speech and rival == talk["program"] and hold < 0
-            if not heard or leads[rival] > rule["attack" if attacks else "evidence"]:
+            wins = leads[rival] > rule["attack" if attacks else "evidence"]
+            if not heard or wins or slow[rival] > rule["slow_evidence"]:
                 switch(rival)
             heard += 1
             if speech and talk["program"] == program:

@@ -142,7 +142,12 @@ def test_a_port_of_the_manuals_steps_meets_the_program_vectors(out):
     programs = [window["program"] for window in vectors["windows"]]
     assert list(ported_programs(manifest, vectors["rule"], vectors["windows"])) == programs
     assert set(programs) == {label["program"] for label in manifest["labels"]}
-    for change in ({"hold_s": 0}, {"quiet_dba": 0}, {"attack": vectors["rule"]["evidence"] + 1}):
+    for change in (
+        {"hold_s": 0},
+        {"quiet_dba": 0},
+        {"slow_evidence": 999},
+        {"attack": vectors["rule"]["evidence"] + 1},
+    ):
         other = ported_programs(manifest, vectors["rule"] | change, vectors["windows"])
         assert list(other) != programs, f"The vectors would let {change} pass."
 

@@ -49,8 +49,9 @@ def _made_up(manifest: SceneManifest) -> Scored:
     lengths = rng.integers(2, _LONGEST_STRETCH, _STRETCHES)
     kinds = rng.choice(["scene", "quiet", "unknown", "silent"], _STRETCHES, p=[0.5, 0.3, 0.1, 0.1])
     kinds = kinds.repeat(lengths)
-    strengths = rng.choice([30, 200], _STRETCHES)  # the weaker try the constants
-    odds = np.exp(rng.standard_normal((len(kinds), len(places))))
+    strengths = rng.choice([6, 30, 200], _STRETCHES)  # the weaker try the constants
+    spreads = np.where(strengths < 30, 0.2, 1).repeat(lengths)
+    odds = np.exp(rng.standard_normal((len(kinds), len(places))) * spreads[:, None])
     odds[np.arange(len(kinds)), np.repeat(labels, lengths)] *= strengths.repeat(lengths)
     # Multiples of 1/1024 are exact in every floating-point type, and so are their sums.
     scores = np.round(1024 * odds / odds.sum(axis=1, keepdims=True)) / 1024

@@ -1,8 +1,9 @@
 """The hearing program of the moment: quick to attack when speech begins, and slow to release.
 
 A program's score is the sum of its labels' scores, so doubt between two of them moves nothing.
-The programs then compete as labels do in `CusumSmoother`, with two differences:
+The programs then compete as labels do in `CusumSmoother`, with three differences:
 
+- Two speeds. A wide lead switches at once, and a narrow one only if it lasts.
 - Attack. A program for speech needs less of a lead if nobody has been talking.
 - Hold. For `hold_s` after the last speech, the score of the same surroundings without speech counts
   for the present program. Other surroundings get no such handicap, and take over as usual.
@@ -29,11 +30,13 @@ class ProgramRule(NamedTuple):
     margin: float = 1.75  # the lead that a window must exceed
     attack: float = 0.25  # the total lead that starts a program for speech
     evidence: float = 0.5  # the total lead that makes any other change
+    slow_margin: float = 0.5  # the same two for a lead that is narrow, but lasts
+    slow_evidence: float = 9
     speech: float = 0.5  # the probability from which a window is speech
 
 
 RULE = ProgramRule()
-"""Chosen with `benchmarks/programs.py`."""
+"""Chosen with `benchmarks/hearing_programs.py`."""
 
 
 class Evidence(NamedTuple):
@@ -62,6 +65,7 @@ class ProgramSelector:
         self._hold_windows = hold_windows
         self._program = table.silence
         self._leads = [0.0] * len(table.names)
+        self._slow_leads = [0.0] * len(table.names)
         self._started = False
         self._warming_up = 0
         self._hold_left = -1  # below 0 once the talk is over
@@ -89,8 +93,9 @@ class ProgramSelector:
         rival = self._compete(window.shares)
         attacks = rival == wanted and self._hold_left < 0
         needed = self._rule.attack if attacks else self._rule.evidence
+        wins = self._leads[rival] > needed or self._slow_leads[rival] > self._rule.slow_evidence
         self._warming_up -= 1
-        if not self._started or (self._leads[rival] > needed and self._warming_up < 0):
+        if not self._started or (wins and self._warming_up < 0):
             self._switch(rival)
         self._started = True
         if window.talk is not None and wanted == self._program:
@@ -113,16 +118,19 @@ class ProgramSelector:
         if self._hold_left > 0 and self._pause != self._program:
             shares[self._program] += shares[self._pause]
             shares[self._pause] = 0
-        floor = self._rule.floor
-        own = math.log(shares[self._program] + floor) + self._rule.margin
+        rule = self._rule
+        own = shares[self._program] + rule.floor
         for index, share in enumerate(shares):
-            self._leads[index] = max(0, self._leads[index] + math.log(share + floor) - own)
+            lead = math.log((share + rule.floor) / own)
+            self._leads[index] = max(0, self._leads[index] + lead - rule.margin)
+            self._slow_leads[index] = max(0, self._slow_leads[index] + lead - rule.slow_margin)
         return shares.index(max(shares))
 
     def _switch(self, program: int) -> None:
         self._before = self._program if self._started else program
         self._program = program
         self._leads = [0.0] * len(self._leads)
+        self._slow_leads = [0.0] * len(self._leads)
         self._hold_left = -1
 
     def _hold(self, pause: int | None) -> None:
