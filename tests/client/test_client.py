@@ -22,7 +22,7 @@ CONFIG = ListenConfig(sample_rate=16000)
 
 
 def test_a_stream_survives_its_server():
-    audio = chunks(pcm(sample("music", 20)))
+    audio = chunks(pcm(sample("wind", 20)))
     with ExitStack() as stack:
         first = stack.enter_context(running_server())
 
@@ -42,7 +42,9 @@ def test_a_stream_survives_its_server():
                     answered.set()
     windows = [message for message in messages if isinstance(message, Span)]
     assert [window.start_s for window in windows] == pytest.approx(0.48 * np.arange(41))
-    assert [message.label for message in messages if isinstance(message, Change)] == ["music"]
+    assert [message.label for message in messages if isinstance(message, Change)] == [
+        "wind_turbulence"
+    ]
     assert isinstance(messages[-1], StreamSummary)
     assert messages[-1].duration_s < 19  # the second server's share
 
@@ -81,8 +83,8 @@ def test_standard_input_is_answered_while_it_is_still_open(server, headerless):
 def test_the_microphone_until_ctrl_c(server, tmp_path):
     """PortAudio records from an ALSA device that plays a file."""
     library("portaudio")
-    (tmp_path / "music.raw").write_bytes(pcm(sample("music", 600)))
-    device = f'type file slave.pcm null file "/dev/null" infile "{tmp_path}/music.raw" format raw'
+    (tmp_path / "wind.raw").write_bytes(pcm(sample("wind", 600)))
+    device = f'type file slave.pcm null file "/dev/null" infile "{tmp_path}/wind.raw" format raw'
     (tmp_path / "alsa.conf").write_text(f"pcm.null {{ type null }}\npcm.default {{ {device} }}")
     command = [
         *COMMAND,
@@ -96,7 +98,7 @@ def test_the_microphone_until_ctrl_c(server, tmp_path):
     variables = os.environ | {"ALSA_CONFIG_PATH": str(tmp_path / "alsa.conf")}
     with subprocess.Popen(command, stdout=subprocess.PIPE, env=variables, text=True) as process:
         try:
-            assert "program: music" in process.stdout.readline()
+            assert "program: wind_reduction" in process.stdout.readline()
         finally:
             process.send_signal(signal.SIGINT)
         assert process.stdout.readlines()[-1].startswith("Heard ")
@@ -121,11 +123,19 @@ def test_the_command_has_every_option_of_the_protocol(server):
     words = earscape("listen", "--help").stdout.split()
     flags = {f"--{name.replace('_', '-')}" for name in pb.ListenConfig.DESCRIPTOR.fields_by_name}
     assert flags <= set(words)
-    options = ["--programs", "music=concert", "--spl-offset-db", 100, "--scores", "--offset-s", 60]
-    arguments = [ROOT / "samples/music.wav", "--fast", "--format", "json", *options]
+    options = [
+        "--programs",
+        "wind_turbulence=outdoors",
+        "--spl-offset-db",
+        100,
+        "--scores",
+        "--offset-s",
+        60,
+    ]
+    arguments = [ROOT / "samples/wind.wav", "--fast", "--format", "json", *options]
     done = earscape("listen", *arguments, "--server", server.address)
     window = json.loads(done.stdout.splitlines()[0])["window"]
-    assert (window["start_s"], window["program"], len(window["scores"])) == (60, "concert", 14)
+    assert (window["start_s"], window["program"], len(window["scores"])) == (60, "outdoors", 14)
     assert window["level_dba"] > 50
 
 

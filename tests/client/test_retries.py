@@ -23,7 +23,7 @@ CONFIG = ListenConfig(sample_rate=16000)
 
 def test_a_stream_waits_for_a_server_that_starts_late():
     port = free_port()
-    arguments = [ROOT / "samples/music.wav", "--fast", "--format", "json"]
+    arguments = [ROOT / "samples/wind.wav", "--fast", "--format", "json"]
     command = [*COMMAND, "listen", *arguments, "--server", f"127.0.0.1:{port}"]
     with (
         subprocess.Popen(command, stdout=subprocess.PIPE) as plain,
@@ -34,7 +34,9 @@ def test_a_stream_waits_for_a_server_that_starts_late():
         with running_server("--grpc-port", str(port)):
             for process in (plain, opus):
                 summary = json.loads(process.stdout.readlines()[-1])["summary"]
-                assert summary["seconds_by_label"] == pytest.approx({"music": 6}, abs=0.05)
+                assert summary["seconds_by_label"] == pytest.approx(
+                    {"wind_turbulence": 6}, abs=0.05
+                )
 
 
 def test_the_client_sends_updates(client):

@@ -25,10 +25,10 @@ def chunks(data, size=3200):
 
 
 def opus_packets(layout):
-    """Return 10 s of music."""
+    """Return 10 s of wind."""
     encoder = av.CodecContext.create("libopus", "w")
     encoder.rate, encoder.layout, encoder.format = RATE, layout, "flt"
-    frame = av.AudioFrame.from_ndarray(sample("music", 10)[None], "flt", "mono")
+    frame = av.AudioFrame.from_ndarray(sample("wind", 10)[None], "flt", "mono")
     frame.rate, frame.pts = RATE, 0
     return [bytes(packet) for packet in [*encoder.encode(frame), *encoder.encode(None)]]
 

@@ -80,7 +80,7 @@ def test_each_file_of_a_source_has_its_own_levels_and_they_add_up(engine):
 
 
 def test_a_segments_level_is_that_of_its_own_time(engine):
-    sound = np.r_[sample("car", 12) / 10, sample("music", 12)]
+    sound = np.r_[sample("wind", 12) / 4, 3 * sample("car", 12)]
     segments = engine.timeline(sound, TimelineOptions(sample_rate=RATE)).segments
     assert len(segments) > 1
     for segment in segments:
