@@ -13,7 +13,7 @@ def study(tmp_path_factory):
     """Two people recorded at the same time, and the first one's day is in two files."""
     files = {
         "days/p1/20260314_080000.wav": sample("car", 60),
-        "days/p1/20260314_080100.wav": np.r_[sample("music", 30), silence(30)],
+        "days/p1/20260314_080100.wav": np.r_[sample("wind", 30), silence(30)],
         "days/p10/20260314_080000.wav": sample("wind", 120),
     }
     return write_files(tmp_path_factory.mktemp("study"), files)
@@ -36,10 +36,11 @@ def test_one_row_for_each_prompt(study):
     assert [(row["Effort"], row["scene"], row["coverage"], row["changes"]) for row in rows] == [
         ("'=7", "in_vehicle", "1.0", "1"),
         ("2", "wind_turbulence", "1.0", "0"),
-        ("3", "music", rows[2]["coverage"], "0"),
+        ("3", "wind_turbulence", rows[2]["coverage"], "0"),
         ("4", "", "0.0", ""),
     ]
-    assert [float(rows[0][f"{label}_s"]) for label in ("in_vehicle", "music", "in_traffic")] == [
+    labels = ("in_vehicle", "wind_turbulence", "in_traffic")
+    assert [float(rows[0][f"{label}_s"]) for label in labels] == [
         pytest.approx(40, abs=1),
         pytest.approx(20, abs=1),
         0,

@@ -58,13 +58,13 @@ def test_a_file_is_decoded_once_for_all_its_rows(long_file, monkeypatch):
 
 @pytest.mark.parametrize("form", ["csv", "raven", "audacity"])
 def test_our_own_timeline_reads_back(tmp_path, monkeypatch, form):
-    journey = np.concatenate([sample("car", 12), silence(8), sample("music", 12)])
+    journey = np.concatenate([sample("car", 12), silence(8), sample("wind", 12)])
     monkeypatch.chdir(write_files(tmp_path, {"day/-1\u00a0é.wav": journey}))
     rows = rows_in(earscape("timeline", "day", "--format", "csv").stdout.lstrip("\ufeff"))
     heard = [row for row in rows if row["silent"] == "False"]
     assert earscape("timeline", "day", "--format", form, "--output", "out").returncode == 0
     read = clips(tmp_path / "out")
-    assert [clip.label for clip in read] == ["in_vehicle", "music"]
+    assert [clip.label for clip in read] == ["in_vehicle", "wind_turbulence"]
     for clip, row in zip(read, heard, strict=True):
         length_s = float(row["end_s"]) - float(row["start_s"])
         assert len(clip.read()) / RATE == pytest.approx(length_s, abs=0.01)
