@@ -16,7 +16,7 @@ _FORMATS = (
     "mov,matroska,ogg,asf,avi,flv,mpeg,mpegts"
 )
 # PyAV 18 refuses tags that are not UTF-8 unless told otherwise. 19 has no need of the argument.
-_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if av.__version__ < "19" else {}
 _PROPRIETARY = {
     b"WAac": "Wildlife Acoustics' WAC format; convert it to WAV with Kaleidoscope",
     b"\x03ds2": "the DS2 dictation format; export it as WAV",
@@ -46,7 +46,7 @@ def open_audio(file: Any, head: bytes = b"", **options: str) -> InputContainer:
     if form:
         options["ignore_length"] = "1"  # the caller has found the true one
     try:
-        container: InputContainer = av.open(file, "r", form, container_options=options, **_ANY_TAGS)
+        container: InputContainer = av.open(file, "r", form, container_options=options, **ANY_TAGS)
     except (av.FFmpegError, OSError, ValueError) as error:
         raise _unopened(head) from error
     tracks = [track for track in container.streams.audio if track.codec_context is not None]

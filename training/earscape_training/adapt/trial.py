@@ -110,11 +110,12 @@ class _Problem:
         correction = fit(examples, memory.trained)
         held_out = [(unseen, fit(new, memory.trained)) for new, unseen in _folds(examples)]
         knew = [(unseen, fit(examples, trained)) for trained, unseen in _folds(memory.trained)]
+        knew = knew or [(list(memory.trained), correction)]  # one group cannot be held out
         evidence = Evidence(
             learned=tally("your examples, as learned", (examples, correction)),
             held_out=tally(self._held_out_title, *held_out),
             earlier=tally("earlier corrections", (memory.taught, correction)),
-            knew=tally("what it knew", *(knew or [(memory.trained, correction)])),
+            knew=tally("what it knew", *knew),
             manifest=self._manifest,
             has_new_labels=self.has_new_labels,
         )

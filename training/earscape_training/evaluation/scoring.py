@@ -122,7 +122,7 @@ class Scorer:
         }
         if self._means:
             fields["participant_mean"] = self._means.get(clip.group)
-        if clip.span_s and self._is_of_features(clip):
+        if clip.span_s and isinstance(audio, Path) and self._is_of_features(clip):
             # Such a file cannot be cut as audio is, so its segments are chosen afterwards.
             return *self._run_file(audio, self._task.options(**fields)), clip.span_s
         if clip.span_s and self._task.finds_events:  # which may be on any channel

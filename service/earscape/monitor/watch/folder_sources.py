@@ -101,7 +101,7 @@ class FolderSources:
             return source, Recording(state, start)
         self._warn_once(f"{source.name}: a file with no time is taken to end when it was written.")
         blocks = read_blocks(path, self._context.model.options, Limits())
-        duration_s = info.duration_s or sum(len(b.samples) / b.rate_hz for b in blocks)
+        duration_s = sum(len(block.samples) / block.rate_hz for block in blocks)
         start = datetime.fromtimestamp(path.stat().st_mtime - duration_s, UTC)
         return source, Recording(state, start.astimezone(source.zone))
 

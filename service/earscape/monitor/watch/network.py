@@ -59,14 +59,12 @@ def stream_blocks(url: str) -> Generator[Block]:
     import av  # noqa: PLC0415
     import certifi  # noqa: PLC0415
 
-    from earscape.audio.ffmpeg import _ANY_TAGS  # noqa: PLC0415
+    from earscape.audio.ffmpeg import ANY_TAGS  # noqa: PLC0415
     from earscape.audio.packets import PacketDecoder  # noqa: PLC0415
 
     options = _OPTIONS | {"ca_file": ssl.get_default_verify_paths().cafile or certifi.where()}
     try:
-        with av.open(
-            url, "r", container_options=options, timeout=_TIMEOUT_S, **_ANY_TAGS
-        ) as stream:
+        with av.open(url, "r", container_options=options, timeout=_TIMEOUT_S, **ANY_TAGS) as stream:
             track = next((t for t in stream.streams.audio if t.codec_context is not None), None)
             if track is None:
                 raise UnsupportedAudioError("The stream has no audio in a known codec.")
