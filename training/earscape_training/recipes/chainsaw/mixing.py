@@ -46,6 +46,9 @@ class ChainsawMixer:
         self._beds = ExampleCache(
             lambda rng: self._layer(rng, sources.bed(rng)), _USES, _CACHE_SIZE
         )
+        self._nearby = ExampleCache(
+            lambda rng: self._layer(rng, sources.nearby(rng)), _USES // 2, _CACHE_SIZE
+        )
         self._fronts = {
             (saw, far): ExampleCache(partial(self._front, saw=saw, far=far), _USES, _CACHE_SIZE)
             for saw in (False, True)
@@ -55,11 +58,15 @@ class ChainsawMixer:
     def make(self, rng: Generator, *, saw: bool) -> Mixture:
         """Return one example, at unit RMS."""
         bed = self._beds(rng)
-        if not saw and rng.random() < 0.22:
+        roll = rng.random()
+        if not saw and roll < 0.2:
             return Mixture(bed.samples, bed.distillation_targets)
-        far = rng.random() < 0.55
-        front = self._fronts[saw, far](rng)
-        if far:
+        nearby = not saw and roll < 0.34
+        far = not nearby and rng.random() < 0.57
+        front = self._nearby(rng) if nearby else self._fronts[saw, far](rng)
+        if nearby and rng.random() < 0.75:  # half masked, a bee is most like a far saw
+            ratio = bed.low_band_rms / front.low_band_rms * gain(rng.uniform(0, 20))
+        elif far:
             ratio = bed.low_band_rms / front.low_band_rms * gain(rng.uniform(-7, 14))
         else:
             ratio = gain(rng.uniform(-3, 25) if rng.random() < 0.5 else 80)
@@ -70,8 +77,6 @@ class ChainsawMixer:
         return Mixture(normalise(samples + bed.samples), front.distillation_targets)
 
     def _front(self, rng: Generator, *, saw: bool, far: bool) -> _Layer:
-        if not (saw or far) and rng.random() < 0.34:
-            return self._layer(rng, self.sources.nearby(rng))
         draw = self.sources.saw if saw else self.sources.other
         close = draw(rng)
         if rng.random() < 0.1:  # a crew has several saws

@@ -37,8 +37,8 @@ _NEARBY = (
     engines.mosquito,
     engines.swarm,
     *(engines.drone,) * 2,
-    *(engines.bee,) * 3,
-    *(electrical.interference,) * 4,
+    *(engines.bee,) * 9,
+    *(electrical.interference,) * 3,
 )
 
 
@@ -106,7 +106,10 @@ class ChainsawSources:
         roll = rng.random()
         if roll < 0.04:
             return mix(bed, electrical.interference(rng, SOUND_SAMPLES), rng.uniform(0, 20))
-        if roll < 0.28:
+        if roll < 0.1:  # a stream, wind or the recorder's own hiss
+            steady = synthesis.noise(rng, SOUND_SAMPLES, log_uniform(rng, 80, 2000), rng.random())
+            return mix(steady, bed, rng.uniform(0, 30))
+        if roll < 0.33:
             return mix(bed, self._beds.excerpt(rng, SOUND_SAMPLES), rng.uniform(0, 15))
         return bed
 
