@@ -19,7 +19,8 @@ def test_every_exported_form_has_the_new_label(tmp_path):
     models = tmp_path / "models"
     adapt_to(write_files(tmp_path / "data", hives("beehive")), "scene-open", "mine", models)
     done = command("models", "export", "mine", "--models", models, "--output", tmp_path / "out")
-    assert len(done.stdout.splitlines()) == 5  # each form is checked against the Keras model
+    forms = {line.split()[0] for line in done.stdout.splitlines()}  # each checked against Keras
+    assert forms >= {"saved_model", "model.onnx", "model.int8.onnx", "model.fp16.tflite"}
     phone = Interpreter(str(tmp_path / "out/model.fp16.tflite"))
     phone.allocate_tensors()
     length = phone.get_input_details()[0]["shape"][0]

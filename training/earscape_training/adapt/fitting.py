@@ -20,7 +20,6 @@ from earscape_training.adapt.examples import Example
 _MOST_CENTRES = 256  # on the user's windows
 _MEMORY_CENTRES = 128  # on remembered ones nearby, where they can cancel the correction
 _MOST_WINDOWS = 2000
-_NEAREST_REMEMBERED = 2000
 _FULL_EXAMPLE_WINDOWS = 16  # an example with more counts for more
 _FULL_WEIGHT_EXAMPLES = 10  # past this many, their weight grows as its square root
 _SHRINKAGE = 10
@@ -39,12 +38,14 @@ class Settings:
         penalty: The weight of the mean squared loss of margin over the memory.
         ridge: The weight of the correction's squared norm.
         unknown_weight: What a fall of `unknown` counts for, where the memory has it high.
+        remembered: How many of the memory's windows count, the nearest first.
     """
 
     width: float
     penalty: float
     ridge: float
     unknown_weight: float = 2
+    remembered: int = 2000
 
 
 @dataclass(frozen=True)
@@ -95,7 +96,7 @@ def fit_correction(
     centres = taught.directions[np.argsort(-_errors(taught), kind="stable")[:_MOST_CENTRES]]
     kept = _rows(kernel, memory, labels)
     penalty = settings.penalty / len(kept.truths)
-    kept = kept[np.argsort(-(kept.directions @ centres.T).max(axis=1))[:_NEAREST_REMEMBERED]]
+    kept = kept[np.argsort(-(kept.directions @ centres.T).max(axis=1))[: settings.remembered]]
     centres = np.concatenate([centres, kept.directions[: 2 * _MEMORY_CENTRES : 2]])
 
     # In this basis the ridge is a plain sum of squares, and the problem is well conditioned.

@@ -1,4 +1,4 @@
-"""Varied excerpts of a model's training audio, from which its memory is made."""
+"""Varied excerpts of a classifier's training audio, from which its memory is made."""
 
 from collections.abc import Iterator, Sequence
 from itertools import cycle, islice
@@ -26,7 +26,7 @@ def rehearsal_clips(
     """Yield clips of 5 s, as many of each label, with groups weighted as in training.
 
     They are varied as sounds are in use, since a correction is held back only where the memory has
-    something: scenes and places get a talker, and a detector's sounds are also heard from afar.
+    something. So scenes and places also get a talker.
 
     Args:
         recordings: What the model was trained on.
@@ -36,27 +36,7 @@ def rehearsal_clips(
     rng = np.random.default_rng(0)
     count = min(_MOST_CLIPS, _CLIPS_PER_RECORDING * len(recordings))
     usable = [r for r in recordings if r.label != ROOM_RESPONSE]
-    if task == "chainsaw":
-        return islice(_near_and_far(usable, labels, rng), count)
     return islice(_with_talkers(usable, labels, rng, wearer=task == "egocentric"), count)
-
-
-def _near_and_far(
-    recordings: Sequence[Recording], labels: Sequence[str], rng: Generator
-) -> Iterator[Clip]:
-    target = Pool(r for r in recordings if r.label == labels[0])
-    kinds = sorted({r.label for r in recordings} - {labels[0]})
-    others = [Pool(r for r in recordings if r.label == kind) for kind in kinds]
-    background = Pool(r for r in recordings if r.label == "forest") or effects.choose(rng, others)
-    while True:
-        # Two in three are the target, since that is what a correction must not lose.
-        is_target = rng.random() < 2 / 3
-        source, samples = _excerpt(target if is_target else effects.choose(rng, others), rng)
-        if rng.random() < 0.6:
-            hz = effects.frequencies_hz(len(samples))
-            far = effects.filtered(samples, effects.low_pass(hz, rng.uniform(400, 2500), 2))
-            samples = effects.mix(far, background.excerpt(rng, len(far)), rng.uniform(-8, 12))
-        yield _clip(source, labels[0 if is_target else 1], samples, rng, quiet=False)
 
 
 def _with_talkers(

@@ -18,7 +18,7 @@ from earscape_training.data.clip import UNKNOWN
 # Chosen on groups of the training split, with models that had not been trained on them.
 _FOR_SCENES = Settings(width=0.3, penalty=1, ridge=3e-4)
 _FOR_PLACES = Settings(width=0.5, penalty=0.3, ridge=3e-4)
-_FOR_DETECTORS = Settings(width=0.35, penalty=5, ridge=1e-4)
+_FOR_DETECTORS = Settings(width=0.3, penalty=2, ridge=6e-4, remembered=4800)
 _FOR_NEW_LABELS = Settings(width=0.7, penalty=1, ridge=3e-4, unknown_weight=0.4)
 _ATTEMPTS = 4
 

@@ -13,7 +13,6 @@ from earscape_training.loop.cache import ExampleCache
 from earscape_training.loop.teacher import Teacher
 from earscape_training.recipes.chainsaw.sources import ChainsawSources
 
-_USES = 16
 _CACHE_SIZE = 1500
 
 
@@ -36,21 +35,21 @@ class _Layer(NamedTuple):
 class ChainsawMixer:
     """Treats both classes alike, so that distance, bed and recorder are no clue.
 
-    Sources and beds are costly and are used several times, but each example is a new pair of them.
+    Sources and beds are costly and have several `uses`, but each example is a new pair of them.
     """
 
-    def __init__(self, sources: ChainsawSources, rate_hz: int, teacher: Teacher | None) -> None:
+    def __init__(
+        self, sources: ChainsawSources, rate_hz: int, teacher: Teacher | None = None, uses: int = 16
+    ) -> None:
         self.sources = sources
         self._rate_hz = rate_hz
         self._teacher = teacher
-        self._beds = ExampleCache(
-            lambda rng: self._layer(rng, sources.bed(rng)), _USES, _CACHE_SIZE
-        )
+        self._beds = ExampleCache(lambda rng: self._layer(rng, sources.bed(rng)), uses, _CACHE_SIZE)
         self._nearby = ExampleCache(
-            lambda rng: self._layer(rng, sources.nearby(rng)), _USES // 2, _CACHE_SIZE
+            lambda rng: self._layer(rng, sources.nearby(rng)), max(1, uses // 2), _CACHE_SIZE
         )
         self._fronts = {
-            (saw, far): ExampleCache(partial(self._front, saw=saw, far=far), _USES, _CACHE_SIZE)
+            (saw, far): ExampleCache(partial(self._front, saw=saw, far=far), uses, _CACHE_SIZE)
             for saw in (False, True)
             for far in (False, True)
         }

@@ -27,9 +27,10 @@ from earscape_training.data.clip import ROOM_RESPONSE, SPEECH
 from earscape_training.data.corpus import Pool, Recording
 
 SAW = "chainsaw"
+NO_SAW = "environment"
 SOUND_SAMPLES = 54_000  # a little more than a window, and a quick length for the FFT
 
-_BEDS = ("forest", "environment")
+_BEDS = ("forest", NO_SAW)
 _FLYING = re.compile(r"drone|\bbees?\b|\bfly\b|insect", re.IGNORECASE)
 _ENGINES = (engines.steady_motor, engines.lorry, engines.lorry, engines.drone, engines.drone)
 # These are mostly heard from close by, or arise in the recorder itself.

@@ -14,13 +14,7 @@ from earscape_training.data.corpus import Recording, duration_s, fingerprint
 from earscape_training.data.reading import read_corpus
 from earscape_training.loop.fitting import fit
 from earscape_training.loop.folds import cross_validated
-from earscape_training.loop.publish import (
-    Trained,
-    credits_for,
-    draft_manifest,
-    provenance,
-    rehearsal_of,
-)
+from earscape_training.loop.publish import Trained, credits_for, draft_manifest, provenance
 from earscape_training.loop.run import Run
 from earscape_training.loop.start import Initialisation
 from earscape_training.loop.teacher import Teacher
@@ -30,9 +24,10 @@ from earscape_training.recipes.chainsaw.batches import MinedBatches
 from earscape_training.recipes.chainsaw.mixing import ChainsawMixer
 from earscape_training.recipes.chainsaw.networks import ARCHITECTURES
 from earscape_training.recipes.chainsaw.objective import saw_loss
-from earscape_training.recipes.chainsaw.sources import SAW, ChainsawSources
+from earscape_training.recipes.chainsaw.rehearsal import rehearsal_mixtures
+from earscape_training.recipes.chainsaw.sources import NO_SAW, SAW, ChainsawSources
 
-_LABELS = (SAW, "environment")
+_LABELS = (SAW, NO_SAW)
 _BURST_WINDOWS = 3  # as many as 4 s of a saw fill
 
 
@@ -103,4 +98,5 @@ def _train(
         **provenance(run, folder, recordings, start.parent, architecture=arch, **facts),
     )
     credited = credits_for(recordings, start.parent)
-    return Trained(model, manifest, folder, credited, rehearsal_of(recordings, manifest))
+    rehearsal = partial(rehearsal_mixtures, recordings, architecture.features.sample_rate_hz)
+    return Trained(model, manifest, folder, credited, rehearsal)
