@@ -36,7 +36,7 @@ class Ambience:
             "in_traffic": (lambda rng: synthesis.road(rng, length), 4),
             "in_vehicle": (lambda rng: synthesis.cabin(rng, length), 10),
             "interfering_speakers": (self._rivals, 8),
-            "music": (lambda rng: self.in_any_room(rng, synthesis.singing(rng, length)), 5),
+            "music": (self._music, 16),
             "quiet_indoors": (self._quiet_room, 26),
             "wind_turbulence": (self._wind, 14),
         }
@@ -70,6 +70,14 @@ class Ambience:
             if tone is not None:
                 return tone
         return synthesis.room_tone(rng, self._length)
+
+    def _music(self, rng: Generator) -> Floats:
+        if rng.random() < 0.35:
+            return self.in_any_room(rng, synthesis.singing(rng, self._length))
+        # Without these, the only exact and steady tones that it hears are hum and buzz.
+        parts = [synthesis.melody(rng, self._length) for _ in range(2)]
+        tune = mix(parts[0], parts[1], rng.uniform(0, 12)) if rng.random() < 0.4 else parts[0]
+        return self.in_any_room(rng, tune) if rng.random() < 0.5 else tune
 
     def _quiet_room(self, rng: Generator) -> Floats:
         roll = rng.random()

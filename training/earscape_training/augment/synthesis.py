@@ -139,6 +139,24 @@ def singing(rng: Generator, length: int) -> Floats:
     return normalise(np.concatenate(notes)[:length])
 
 
+def melody(rng: Generator, length: int) -> Floats:
+    """Return a synthesiser's tune, in notes that are plucked or held, and may ring on."""
+    root_hz = log_uniform(rng, 90, 600)
+    beat = round(RATE_HZ * log_uniform(rng, 0.12, 0.7))
+    amplitudes = rng.lognormal(0, rng.uniform(0, 0.8), 24) / np.arange(1, 25) ** rng.uniform(0.7, 2)
+    timbre = amplitudes[: rng.integers(2, 25)].astype(np.float32)
+    time_s = np.arange(round(beat * rng.uniform(1, 5)), dtype=np.float32) / RATE_HZ
+    fades = np.minimum(time_s / log_uniform(rng, 0.001, 0.05), (time_s[-1] - time_s) / 0.01)
+    envelope = fades.clip(max=1) * np.exp(-time_s * log_uniform(rng, 0.3, 10))
+    tune = np.zeros(length + beat + len(time_s), np.float32)
+    for start in range(0, length + beat, beat):
+        if not start or rng.random() < 0.9:
+            semitones = choose(rng, (0, 2, 4, 5, 7, 9, 11)) + 12 * choose(rng, (-1, 0, 0, 0, 1))
+            pitch_hz = np.full(len(time_s), root_hz * 2 ** (semitones / 12))
+            tune[start : start + len(time_s)] += harmonics(rng, pitch_hz, timbre) * envelope
+    return normalise(tune[rng.integers(beat) :][:length])
+
+
 def room_response(rng: Generator, decay_s: float, direct_db: float) -> Floats:
     """Return a room whose tail falls 60 dB in `decay_s`, and sooner at high frequencies."""
     size = scipy.fft.next_fast_len(int(min(decay_s, 2) * RATE_HZ))
