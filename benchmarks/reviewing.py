@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.programs import cpu_time_s, store_command
+from benchmarks.store_commands import cpu_time_s, store_command
 from earscape.monitor.store import Store, schema
 from earscape.monitor.store.embeddings import Embedding
 from earscape.monitor.store.sources import save_source

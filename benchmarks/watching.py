@@ -19,7 +19,13 @@ import soxr
 from sqlalchemy import func, select
 
 from benchmarks.harness import SAMPLES, encoded
-from benchmarks.programs import cpu_time_s, metric_total, publishing, rtsp_server, store_command
+from benchmarks.store_commands import (
+    cpu_time_s,
+    metric_total,
+    publishing,
+    rtsp_server,
+    store_command,
+)
 from earscape import Engine
 from earscape.audio.blocks import Block
 from earscape.monitor.store import schema

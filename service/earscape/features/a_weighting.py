@@ -24,6 +24,7 @@ _CROSSOVER_HZ = 450
 _CROSSOVER_ORDER = 6
 _BASS_RATE_HZ = 2000
 _FILTER_S = 0.08
+_BATCH_FRAMES = 32  # for more, OpenBLAS would wake its threads, which then spin
 
 
 class AWeighting:
@@ -55,7 +56,11 @@ class AWeighting:
             self._recent = np.full(size - hop, bass[0])
         bass = np.concatenate([self._recent, bass])
         self._recent = bass[hop - size :]
-        filtered = np.ascontiguousarray(windows_of(bass, size, hop)) @ self._filter  # (frames, hop)
+        spans = windows_of(bass, size, hop)  # (frames, size)
+        filtered = np.empty((len(spans), hop), np.float32)
+        for start in range(0, len(spans), _BATCH_FRAMES):
+            batch = slice(start, start + _BATCH_FRAMES)
+            np.matmul(np.ascontiguousarray(spans[batch]), self._filter, out=filtered[batch])
         return np.asarray(np.maximum(treble + np.vecdot(filtered, filtered) / hop, FLOOR_POWER))
 
 

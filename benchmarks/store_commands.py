@@ -1,4 +1,4 @@
-"""The programs that the benchmarks of watching and reviewing run."""
+"""Running the commands and servers that the benchmarks of watching and reviewing need."""
 
 import json
 import re
