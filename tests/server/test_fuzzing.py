@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import subprocess
 import sys
 
@@ -14,6 +15,10 @@ from tests.support.server import COMMAND, running_server
 from tests.support.sounds import amr, encoded, sample, saved
 
 X = sample("music", 2)
+# Any other null is a NaN. A lost packet becomes digital silence, which has no ratio.
+RIGHTLY_NULL = re.compile(
+    r'"wearer_speaking":null|"level_dba":-120.0,"speech_probability":0.0,"snr_db":null'
+)
 
 
 def _features(form):
@@ -65,9 +70,7 @@ def test_seeded_corruptions(capped, form):
         body[rng.integers(reach, size=3)] = rng.choice([0, 255, rng.integers(256)], 3)
         response = capped.post(tasks[turn % len(tasks)], body.tobytes())
         assert response.status_code < 500, turn
-        assert response.is_error or "null" not in response.text.replace(
-            '"wearer_speaking":null', ""
-        )
+        assert response.is_error or "null" not in RIGHTLY_NULL.sub("", response.text), turn
 
 
 def test_schemathesis(capped, tmp_path):
