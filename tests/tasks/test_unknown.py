@@ -99,6 +99,16 @@ def test_it_is_exported_as_unknown(tmp_path, task, form):
     assert "loud" not in done.stdout
 
 
+def test_a_prompt_in_a_long_siren_is_not_given_the_scene_before_it(tmp_path):
+    loudness_model(tmp_path, "scene", unknown_above=1)
+    promote_model(tmp_path, "scene:1")
+    (tmp_path / "a.wav").write_bytes(saved(_with_a_siren(10)))
+    (tmp_path / "prompts.csv").write_text("time_s\n12\n20\n")
+    flags = ["--at", tmp_path / "prompts.csv", "--before", "12", "--format", "csv"]
+    done = earscape("timeline", tmp_path / "a.wav", *flags, "--models", tmp_path)
+    assert [row.split(",")[1] for row in done.stdout.split()] == ["scene", "faint", "unknown"]
+
+
 def test_a_place(served):
     table = "pitch_sma,mfcc_sma[1]\n" + "0.5,0.5\n" * 500 + "3,3\n" * 500
     result = served.result("egocentric", table, step_s=5)

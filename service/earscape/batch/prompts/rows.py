@@ -12,7 +12,7 @@ from earscape.batch.outcomes import Outcome
 from earscape.batch.prompts.reading import Prompt, Prompts, Recordings
 from earscape.batch.zones import unix_s
 from earscape.errors import InvalidOptionError, InvalidTableError
-from earscape.tasks.results import Row
+from earscape.tasks.results import UNKNOWN, Row
 from earscape.tasks.summary import Tally
 
 
@@ -74,8 +74,9 @@ def prompt_rows(
         tally = _tally(prompt, pieces, reach)
         seconds = tally.seconds_by_label
         heard_s = sum(seconds.values()) + tally.unknown_s
+        longest = next(iter(seconds), None)
         found = {
-            "scene": next(iter(seconds), None),
+            "scene": UNKNOWN if tally.unknown_s > seconds.get(longest or "", 0) else longest,
             "coverage": round(heard_s / sum(reach), 3),
             "changes": tally.changes if heard_s else None,
             **{f"{label}_s": seconds.get(label, 0.0) if heard_s else None for label in labels},
