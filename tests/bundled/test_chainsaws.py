@@ -20,6 +20,12 @@ def test_recorded_saws_are_found(detect, recorded):
     assert np.mean([detect(sound).detected for sound in recorded(label="chainsaw")]) >= 0.7
 
 
+ONE_EVENT = pytest.mark.xfail(strict=True, reason="chainsaw-open:1 takes one of them for a saw")
+
+
+@pytest.mark.parametrize(
+    "detect", ["chainsaw", pytest.param("chainsaw-open", marks=ONE_EVENT)], indirect=True
+)
 def test_recorded_forest_raises_no_event(detect, recorded):
     assert detect(np.concatenate(recorded(label="forest", most=40))).events == []
 
