@@ -70,6 +70,13 @@ def test_a_new_label_needs_five_examples(adapt, models):
     assert scenes(models, LOW_HZ, MIDDLE_HZ, HIGH_HZ) == ["Hum", "kettle", "whistle"]
 
 
+def test_a_version_with_a_new_label_says_how_to_promote_it(adapt, models, tmp_path):
+    adapt(tones("hum", 1700, 2))
+    kettles = write_files(tmp_path / "kettles", tones("kettle", MIDDLE_HZ, 5))
+    done = earscape("adapt", kettles, "--model", "mine", "--name", "mine", "--models", models)
+    assert "earscape models promote mine:2" in done.stderr
+
+
 def test_a_sound_can_be_taught_as_unknown(adapt, models):
     adapt(tones("unknown", MIDDLE_HZ, 2))
     assert scenes(models, LOW_HZ, MIDDLE_HZ) == ["Hum", "unknown"]

@@ -1,5 +1,7 @@
 """Commands that need TensorFlow, run in this process, which has it loaded already."""
 
+import re
+
 from typer.testing import CliRunner
 
 from earscape import Engine, Settings
@@ -13,5 +15,9 @@ def command(*arguments):
 
 
 def train(task, data, scratch, *flags):
-    command("train", task, data, "--models", scratch / "models", "--runs", scratch / "runs", *flags)
-    return Engine(Settings(models=scratch / "models"))
+    """Train a model, promote it if the command says that it needs that, and return an engine."""
+    models = scratch / "models"
+    done = command("train", task, data, "--models", models, "--runs", scratch / "runs", *flags)
+    for reference in re.findall(r"earscape models promote (\S+)", done.stderr):
+        command("models", "promote", reference, "--models", models)
+    return Engine(Settings(models=models))

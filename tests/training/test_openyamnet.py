@@ -50,9 +50,10 @@ def test_the_last_layer_learns_and_its_fp16_file_imports_again(ahead_ds, yamnet,
     models, out = tmp_path / "models", tmp_path / "out"
     command("models", "export", "open", "--models", models, "--output", out, "--format", "litert")
     importing = ("models", "import", out / "model.fp16.tflite", "--models", models)
+    (tmp_path / "two.txt").write_text("one\ntwo\n")
     with pytest.raises(EarscapeError, match=r"3 classes.*--labels"):
-        command(*importing)
-    command(*importing, "--labels", out / "labels.txt")
+        command(*importing, "--labels", tmp_path / "two.txt")
+    command(*importing)  # the file's own metadata has its labels
     for label, clip in clips.items():
         again = Engine(Settings(models=models)).scene(clip, Options(model="openyamnet"))
         assert again.scores == pytest.approx(results[label].scores, abs=0.02)
@@ -115,9 +116,8 @@ def test_a_saved_model_with_batch_normalisation_imports(tmp_path):
     imported = Engine(Settings(models=tmp_path / "m")).registry.find("openyamnet")
     frames = log_mel(sample("music"), FEATURES)[:96]
     assert imported.manifest.label_names == ["Bark, yap", "Rain"]
-    np.testing.assert_allclose(
-        imported.run(frames).scores, model(frames[None, ..., None]), atol=1e-3
-    )
+    sigmoids = model(frames[None, ..., None]).numpy()
+    np.testing.assert_allclose(imported.run(frames).scores, sigmoids / sigmoids.sum(), atol=1e-3)
 
 
 def test_the_rate_halves_after_3_flat_epochs_and_training_stops_after_6():

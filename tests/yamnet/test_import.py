@@ -87,7 +87,7 @@ def test_onnx_with_a_manifest_and_removal(tmp_path):
     assert_one_line_error(remove("scene"), "bundled")
     assert_one_line_error(remove("../models"), "no model")
     assert (remove("saws:2").returncode, remove("saws").returncode) == (0, 0)
-    assert not list(models.iterdir())
+    assert [path.name for path in models.iterdir()] == [".versions"]  # no number is used twice
 
 
 def test_without_a_folder_models_live_in_the_users_home(tmp_path):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from earscape.cli.flags import ModelsFolder
-from earscape.cli.shared import complain, open_engine
+from earscape.cli.shared import advise_promotion, complain, open_engine
 from earscape.io.console import say, table_text
 from earscape.models.paths import own_models
 from earscape_training.enums import Split
@@ -43,6 +43,7 @@ def adapt(
     if adaptation.new_labels:
         say(f"New labels: {', '.join(adaptation.new_labels)}.")
     say(f"Wrote {adaptation.model}.")
+    advise_promotion(open_engine(models).registry.find(str(adaptation.model)).folder)
 
 
 def adapt_to(data: Path, model: str, name: str, models: Path | None) -> "Adaptation":

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from earscape.cli.flags import ModelsFolder, Registry
-from earscape.cli.shared import complain, need_tensorflow, open_engine, some_sounds
+from earscape.cli.shared import announce_model, need_tensorflow, open_engine, some_sounds
 from earscape.io.atomic import atomic_folder
 from earscape.io.console import table_text
 from earscape.io.safe_text import printable
@@ -58,13 +58,9 @@ def import_(
     ] = None,
 ) -> None:
     """Add a model from elsewhere to your folder, as its name's next version."""
-    from earscape.models.store import promotion_advice
     from earscape_training.yamnet.importing import import_model
 
-    folder = import_model(source, own_models(models), name, labels, manifest)
-    typer.echo(folder)
-    if advice := promotion_advice(folder):
-        complain(advice)
+    announce_model(import_model(source, own_models(models), name, labels, manifest))
 
 
 @app.command()

@@ -50,6 +50,20 @@ def some_sounds(path: Path | None) -> list["Floats"]:
     return sample_sounds(path)
 
 
+def announce_model(folder: Path) -> None:
+    """Print a new model's folder, and say so if it has not become its name's default."""
+    typer.echo(folder)
+    advise_promotion(folder)
+
+
+def advise_promotion(folder: Path) -> None:
+    """Say how to use a new model, if it has not become its name's default."""
+    from earscape.models.store import promotion_advice
+
+    if advice := promotion_advice(folder):
+        complain(advice)
+
+
 def complain(fault: Exception | str, about: object = None) -> None:
     """Write one line to standard error, and one more for each note on the fault."""
     if isinstance(fault, OSError) and fault.strerror:

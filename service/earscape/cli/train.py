@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from earscape.cli.flags import DataSet, Registry
-from earscape.cli.shared import given, need_tensorflow
+from earscape.cli.shared import announce_model, given, need_tensorflow
 from earscape.errors import InvalidOptionError
 from earscape.models.paths import own_models
 
@@ -117,14 +117,14 @@ def scene(
     if arch == "yamnet":
         from earscape_training.recipes.openyamnet.train import train_openyamnet
 
-        typer.echo(train_openyamnet(run, recipe))
+        announce_model(train_openyamnet(run, recipe))
     elif recipe.model_fields_set:
         flag = min(recipe.model_fields_set).replace("_", "-")
         raise InvalidOptionError(f"--{flag} is for --arch yamnet.")
     else:
         from earscape_training.recipes.scene.train import train_scene
 
-        typer.echo(train_scene(run))
+        announce_model(train_scene(run))
 
 
 @app.command()
@@ -160,7 +160,7 @@ def chainsaw(
         open_licences,
         warm_start,
     )
-    typer.echo(train_chainsaw(run, arch, threshold))
+    announce_model(train_chainsaw(run, arch, threshold))
 
 
 @app.command()
@@ -202,7 +202,7 @@ def egocentric(
         open_licences,
         warm_start,
     )
-    typer.echo(train_egocentric(run, Recipe(arch, subset, participant_mean)))
+    announce_model(train_egocentric(run, Recipe(arch, subset, participant_mean)))
 
 
 @app.command()
@@ -217,4 +217,4 @@ def foreground(
     from earscape_training.loop.run import Run
     from earscape_training.recipes.egocentric.train import train_foreground
 
-    typer.echo(train_foreground(Run(data, own_models(models), "foreground", runs, seed, steps)))
+    announce_model(train_foreground(Run(data, own_models(models), "foreground", runs, seed, steps)))

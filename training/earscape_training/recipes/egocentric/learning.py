@@ -104,15 +104,16 @@ def learn(
         "steps": schedule.steps,
         "parameters": model.count_params(),
     }
+    if task == "egocentric":
+        # Two clear segments of 5 s change a live stream's place; one odd segment does not.
+        fields["steadiness"] = Steadiness(margin=0.3, evidence=4)
+        fields["subtracts_participant_mean"] = problem.subtracts_participant_mean
     manifest = draft_manifest(
         task=task,
         labels=[Label(name=name) for name in problem.labels],
         features=problem.features,
         window_frames=SEGMENT_FRAMES,
         hop_frames=SEGMENT_FRAMES,
-        # Two clear segments of 5 s change a live stream's place; one odd segment does not.
-        steadiness=Steadiness(margin=0.3, evidence=4),
-        subtracts_participant_mean=problem.subtracts_participant_mean,
         **provenance(run, folder, recordings, start.parent, **facts, **fields.pop("facts", {})),
         **fields,
     )
