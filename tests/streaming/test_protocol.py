@@ -71,7 +71,6 @@ def test_changes_come_with_their_programs(server, talk):
     assert changes[2]["start_time"].startswith(f"2026-03-14T05:30:{changes[2]['start_s']:g}")
 
 
-@pytest.mark.xfail(strict=True, reason="scene:1.4 finds the music 13 s late after the car")
 def test_a_change_comes_within_seconds(server, talk):
     changes = only("change", talk(server, [CONFIG, pcm(JOURNEY)]))
     assert 40 < changes[2]["end_s"] < 44

@@ -18,13 +18,11 @@ def test_ten_seconds_give_twenty_windows(server):
     assert "start_time" not in windows[0]
 
 
-@pytest.mark.xfail(strict=True, reason="scene:1.4 takes the sample's first bars for a vehicle")
 def test_music_is_music_from_its_start(server):
     segments = server.result("timeline", saved(sample("music", 10)))["segments"]
     assert [segment["label"] for segment in segments] == ["music"]
 
 
-@pytest.mark.xfail(strict=True, reason="scene:1.4 finds the music 8 s late after the car")
 def test_joined_scenes_become_segments(server):
     result = server.result("timeline", JOURNEY)
     assert [s["label"] for s in result["segments"]] == list(SAMPLES.values())

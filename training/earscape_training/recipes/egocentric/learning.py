@@ -33,7 +33,7 @@ _PAPER_SCHEDULE = Schedule(steps=3000, peak_rate=1e-3, muon=False)
 _SCHEDULES = {
     # The temperature is the best on validation groups: a few recordings a place make it too sure.
     "compact": Schedule(steps=4500, peak_rate=1.2e-2, temperature=1.6),
-    "compact-narrow": Schedule(steps=1500, peak_rate=1.5e-2),
+    "compact-narrow": Schedule(steps=5000, peak_rate=1.5e-2),
 }
 
 

@@ -15,6 +15,7 @@ from earscape_training.augment.distortion import distort
 from earscape_training.augment.effects import choose, gain, mix
 from earscape_training.augment.levels import any_level_dbfs, quiet_level_dbfs
 from earscape_training.augment.microphones import Microphones
+from earscape_training.augment.synthesis import melody
 from earscape_training.data.clip import SPEECH
 from earscape_training.data.corpus import Recording
 from earscape_training.loop.cache import ExampleCache
@@ -106,7 +107,10 @@ class BadgeMixer:
     def _voice(self, rng: Generator) -> Example:
         """Return the magnitudes of one of `VOICES`. Other people talk too, but further off."""
         sounds = self._sounds
-        if rng.random() < 0.5:
+        roll = rng.random()
+        if roll < 0.03:  # clean notes come and go as syllables do
+            samples = melody(rng, SOUND_SAMPLES)
+        elif roll < 0.5:
             samples = sounds.place(rng, choose(rng, self.labels))
         else:
             samples = sounds.anything.excerpt(rng, SOUND_SAMPLES, 1.2)
