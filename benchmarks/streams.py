@@ -166,8 +166,10 @@ async def _phone(server: Server, seconds: int) -> list[float]:
                     last_sample = round(response.window.start_s * _RATE) + 15600
                     if (chunk := math.ceil(last_sample / _CHUNK) - 1) < len(due):
                         delays.append(time.monotonic() - due[chunk])
-        except grpc.RpcError:
-            if delays or await call.code() != grpc.StatusCode.UNAVAILABLE:
+        except grpc.RpcError as error:
+            # A write that crosses the refusal replaces its status with one of the client's own.
+            crossed = error.details() == "Internal error from Core"
+            if delays or not (crossed or error.code() == grpc.StatusCode.UNAVAILABLE):
                 raise
         await asyncio.gather(speaking, return_exceptions=not delays)
     return delays

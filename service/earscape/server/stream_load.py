@@ -6,8 +6,9 @@ from statistics import median
 
 from earscape.server.records import RequestRecord
 
-_MESSAGE_S = 70e-6  # the processor time that carrying one message takes
+_MESSAGE_S = 80e-6  # the processor time that carrying one message takes
 _USUAL_LOAD = 0.0015  # a stream's share of a core, until one has been measured
+_LEAD_IN_S = 0.3  # a stream's first audio completes no window, and so costs less than the rest
 _MAX_LOAD_OF_ONE = 0.02  # pacing holds back a stream that asks for more
 _MAX_LOAD = 0.85  # beyond this share of a core, waiting times rise steeply
 _MAX_LAG_S = 0.025
@@ -40,11 +41,14 @@ class StreamLoad:
         """Return whether one more stream would leave these on time."""
         if len(streams) < _FEW_STREAMS:
             return True
-        loads = [
-            min(_MAX_LOAD_OF_ONE, (stream.cpu_s + stream.messages * _MESSAGE_S) / stream.audio_s)
-            for stream in streams
-            if stream.audio_s
-        ]
+        loads = [_load(stream) for stream in streams if stream.audio_s > _LEAD_IN_S]
         mean_load = (sum(loads) + _USUAL_LOAD) / (len(loads) + 1)
         fits = mean_load * (len(streams) + 1) <= self._capacity
         return fits and median(self._lags_s) <= _MAX_LAG_S
+
+
+def _load(stream: RequestRecord) -> float:
+    """Return the share of a core that a stream would take in real time."""
+    hearing = stream.cpu_s / (stream.audio_s - _LEAD_IN_S)
+    carrying = stream.messages * _MESSAGE_S / stream.audio_s
+    return min(_MAX_LOAD_OF_ONE, hearing + carrying)

@@ -113,7 +113,9 @@ class _Stream:
             await self._share_the_loop()
             if messages := session.push(piece):
                 self._heard_s = self._record.audio_s + session.unbilled_s
-                if session.unbilled_s >= _BILLING_S:  # as it goes, since a stream may last for days
+                # As it goes, since a stream may last for days. At first with every answer, since
+                # its cost tells how many more streams fit.
+                if session.unbilled_s >= _BILLING_S or self._heard_s < _BILLING_S:
                     self._charge(session)
                 await self._send(messages)
                 lag_s = self._plane.stream_load.lag_s + time.monotonic() - self._received_s
