@@ -57,6 +57,7 @@ def watch(
     from earscape.monitor.watch.addresses import parse_addresses
     from earscape.monitor.watch.metrics import create_metrics_app
     from earscape.observability import logs
+    from earscape.observability.tuning import tune_process
     from earscape.settings import Settings
 
     if task not in live_tasks():
@@ -69,6 +70,7 @@ def watch(
         models.mkdir(parents=True, exist_ok=True)
     settings = given(Settings, host=host, models=models, no_auth=no_auth or None)
     logs.configure(settings.log_format)
+    tune_process()
     try:
         server = StoreServer(settings, _METRICS_PORT if metrics_port is None else metrics_port)
     except PortTakenError:

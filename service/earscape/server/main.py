@@ -1,14 +1,13 @@
 """The server from start to SIGTERM, as one process or as several under a supervisor."""
 
 import logging
-import os
-import sys
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 from earscape.observability import logs
 from earscape.observability.cores import usable_cores
 from earscape.observability.energy import EnergyMeter
 from earscape.observability.sampler import Sampler
+from earscape.observability.tuning import tune_process
 from earscape.server.keys import Keys
 from earscape.server.ports import Ports, reserve
 from earscape.server.scoreboard import Count, Scoreboard
@@ -25,7 +24,7 @@ def serve(settings: Settings) -> None:
     Raises:
         EarscapeError: A setting is wrong, or a port is taken.
     """
-    _tune_process()
+    tune_process()
     logs.configure(settings.log_format)
     meter = EnergyMeter(settings)
     processes = process_count(settings, usable_cores(), usable_memory())
@@ -44,21 +43,6 @@ def serve(settings: Settings) -> None:
 
         board = Scoreboard()
         ServingProcess(settings, ports, board).run(lambda: on_ready(board))
-
-
-def _tune_process() -> None:
-    """Make the changes that later threads and processes inherit. A sandbox may forbid them."""
-    if sys.platform != "linux":
-        return
-    import resource  # noqa: PLC0415 (Windows has none)
-
-    with suppress(OSError, ValueError):  # the usual 1,024 descriptors are too few for the streams
-        _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-    # gRPC's threads wake for every chunk. Letting them interrupt costs a sixth of the streams.
-    if os.sched_getscheduler(0) == os.SCHED_OTHER:
-        with suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def _announce(settings: Settings, ports: Ports, processes: int) -> None:

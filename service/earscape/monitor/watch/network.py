@@ -2,7 +2,8 @@
 
 import re
 import ssl
-from collections.abc import Generator
+import time
+from collections.abc import Generator, Iterable, Iterator
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from earscape.audio.blocks import Block
@@ -15,6 +16,8 @@ SCHEMES = ("rtsp", "rtsps", "http", "https")
 
 _TIMEOUT_S = 10
 _BLOCK_S = 1
+_LIVE_WAIT_S = 0.1  # a block that took this long to come was no backlog
+_REST_SHARE = 0.75
 _OPTIONS = {
     "protocol_whitelist": "rtsp,rtsps,rtp,http,https,tcp,tls,crypto",  # a playlist may name files
     "rtsp_transport": "tcp",
@@ -70,9 +73,24 @@ def stream_blocks(url: str) -> Generator[Block]:
                 raise UnsupportedAudioError("The stream has no audio in a known codec.")
             block_samples = round(_BLOCK_S * max(track.rate * track.channels, 8000))
             decoder = PacketDecoder(track, Gaps(0), Limits(), block_samples)
-            yield from conformed(decoder.blocks(stream.demux(track)))
+            yield from in_bursts(conformed(decoder.blocks(stream.demux(track))))
     # PyAV's own messages quote the URL, so they are neither used nor chained.
     except av.ExitError:
         raise UnreachableError(f"Nothing came for {_TIMEOUT_S} s.") from None
     except av.FFmpegError as error:
         raise UnreachableError(f"{error.strerror}.") from None
+
+
+def in_bursts(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Rest while most of the next block arrives, which delays none of it.
+
+    Waking for each packet would cost several times as much as analysing it.
+    """
+    asked_s = time.monotonic()
+    for block in blocks:
+        came_s = time.monotonic()
+        yield block
+        if came_s - asked_s > _LIVE_WAIT_S:
+            length_s = min(_BLOCK_S, len(block.samples) / block.rate_hz)
+            time.sleep(max(0, came_s + _REST_SHARE * length_s - time.monotonic()))
+        asked_s = time.monotonic()
