@@ -123,6 +123,5 @@ def test_the_bundled_models_know_their_own(engine):
     assert not engine.egocentric(saved(sample("car"))).segments[0].unknown
 
 
-@pytest.mark.xfail(strict=True, reason="egocentric:1.2 takes a synthesiser for a voice in a room")
 def test_a_synthesised_tune_is_no_place(engine):
     assert engine.egocentric(saved(sample("music"))).segments[0].unknown
