@@ -21,7 +21,7 @@ from earscape.server.records import RequestRecord
 from earscape.server.rollout import Rollout
 from earscape.server.scoreboard import Count, Scoreboard
 from earscape.server.series import LIVE, create_series
-from earscape.server.stream_load import StreamLoad
+from earscape.server.stream_load import FEW_STREAMS, StreamLoad
 from earscape.server.tickets import Ticket
 from earscape.server.workers import Workers
 
@@ -101,9 +101,10 @@ class DataPlane:
                 yield ticket
 
     async def work(self, ticket: Ticket, work: Callable[[], _T]) -> _T:
-        """Run a request's work on a thread, behind live streams if there are any."""
+        """Run a request's work on a thread, behind live streams if there are many."""
         ticket.grow()
-        return await self._workers.run(work, low_priority=lambda: bool(self._streams))
+        # A low priority also gives way to every other program, which a few streams are not worth.
+        return await self._workers.run(work, low_priority=lambda: len(self._streams) >= FEW_STREAMS)
 
     async def watch(self) -> None:
         """Keep measuring the event loop's lag and the memory, until cancelled."""

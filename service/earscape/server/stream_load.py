@@ -12,7 +12,7 @@ _LEAD_IN_S = 0.3  # a stream's first audio completes no window, and so costs les
 _MAX_LOAD_OF_ONE = 0.02  # pacing holds back a stream that asks for more
 _MAX_LOAD = 0.85  # beyond this share of a core, waiting times rise steeply
 _MAX_LAG_S = 0.025
-_FEW_STREAMS = 16  # so few are not the cause of any lag
+FEW_STREAMS = 16  # so few are not the cause of any lag
 _LAG_READINGS = 20
 
 
@@ -39,7 +39,7 @@ class StreamLoad:
 
     def has_room(self, streams: Collection[RequestRecord]) -> bool:
         """Return whether one more stream would leave these on time."""
-        if len(streams) < _FEW_STREAMS:
+        if len(streams) < FEW_STREAMS:
             return True
         loads = [_load(stream) for stream in streams if stream.audio_s > _LEAD_IN_S]
         mean_load = (sum(loads) + _USUAL_LOAD) / (len(loads) + 1)
