@@ -77,10 +77,10 @@ class BadgeMixer:
         roll = rng.random()
         label = None
         if unknown := self.teaches_unknown and roll < 0.1:
-            # Without tunes, the only exact tones that it hears are a quiet room's hum.
-            is_tune = roll < 0.015
-            assorted = partial(sounds.ambience.assorted, pool=sounds.foreign)
-            samples = melody(rng, SOUND_SAMPLES) if is_tune else assorted(rng)
+            if roll < 0.015:  # or else the only exact tones that it hears are a quiet room's hum
+                samples = melody(rng, SOUND_SAMPLES)
+            else:
+                samples = sounds.ambience.assorted(rng, sounds.foreign)
         elif teacher and roll < 0.4:
             samples = sounds.ambience.assorted(rng, sounds.anything)
         else:
