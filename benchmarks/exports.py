@@ -32,7 +32,7 @@ def main(data: Path, models: Path, names: list[str]) -> None:
             forms = ("--format", "litert", "--format", "onnx-int8")
             export = ["models", "export", name, "--models", models, "--output", out, *forms]
             subprocess.run([*EARSCAPE, *export], check=True, capture_output=True)
-            list(import_model(out / "model.int8.onnx", Path(scratch), "int8", None, None))
+            import_model(out / "model.int8.onnx", Path(scratch), "int8", None, None)
             _served(f"{name}, int8", Scorer(Engine(Settings(models=scratch)), "int8"), clips)
             _on_litert(f"{name}, fp16", out / "model.fp16.tflite", scorer, clips)
 
@@ -55,7 +55,7 @@ def _on_litert(title: str, file: Path, scorer: Scorer, clips: list[Clip]) -> Non
     interpreter = Interpreter(str(file), num_threads=1)
     interpreter.allocate_tensors()
     (source,) = interpreter.get_input_details()
-    (result,) = interpreter.get_output_details()
+    result = interpreter.get_output_details()[0]  # a second one is `unknown`
     (length,) = source["shape"]
     right = []
     for clip in clips:

@@ -17,7 +17,7 @@ def main(yamnet: Path, corpus: Path) -> None:
     """Compare the whole windows in which LiteRT's top score is over 0.5."""
     peer, same, count = Peer(str(yamnet)), 0, 0
     with tempfile.TemporaryDirectory() as models:
-        list(import_model(yamnet, Path(models), None, None, None))
+        import_model(yamnet, Path(models), None, None, None)
         engine = Engine(Settings(models=models))
         model = engine.registry.find("yamnet")
     for clip in clips_of(corpus, {Split.TEST}, "Comparing"):
